@@ -3,9 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-void *list_reserve(Pool *pool, void *items, int count, int *capacity, size_t item_size) {
-    if (count < *capacity)
-        return items;
+void *list_grow(Pool *pool, const void *items, int count, int *capacity, size_t item_size) {
     if (count > INT_MAX / 2)
         fail_out_of_memory();
     int larger = count < 2 ? 4 : 2 * count;

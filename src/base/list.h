@@ -23,5 +23,9 @@
 
 typedef LIST(const char *) Names;
 
+void *list_grow(Pool *pool, const void *items, int count, int *capacity, size_t item_size);
+
 // Gives the items, moved if need be so that one more fits.
-void *list_reserve(Pool *pool, void *items, int count, int *capacity, size_t item_size);
+static inline void *list_reserve(Pool *pool, void *items, int count, int *capacity, size_t item_size) {
+    return count < *capacity ? items : list_grow(pool, items, count, capacity, item_size);
+}

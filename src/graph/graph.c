@@ -241,7 +241,7 @@ void node_move_waiters(Graph *graph, Node *old, Node *replacement) {
 }
 
 Value *skip_identities(Value *value) {
-    while (value->node->input_count == 1 && is_op(value->node, "Identity") && node_input(value->node, 0))
+    while (has_flag(value->node, OP_IDENTITY) && value->node->input_count == 1 && node_input(value->node, 0))
         value = node_input(value->node, 0);
     return value;
 }

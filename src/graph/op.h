@@ -70,6 +70,7 @@ typedef enum OpFlag {
     OP_READS_SHAPES = 1 << 7,  // looks at the shapes of its inputs and never at their data
     OP_FLOW = 1 << 8,          // control flow, lists and inputs: the runtime itself carries it out
     OP_FUSED = 1 << 9,         // ours: files hold it as a function, made by the rules of the `define` stage
+    OP_IDENTITY = 1 << 10,     // Identity itself, which patterns look through
 } OpFlag;
 
 // A row of the op table. src/ops has the rows, one family a file.

@@ -68,6 +68,12 @@ static inline bool datum_is_true(Datum datum) {
     return datum.kind == DATUM_BOOL && datum.truth;
 }
 
+// The very same, which is more than being equal.
+static inline bool datums_identical(Datum a, Datum b) {
+    return a.kind == b.kind && a.count == b.count &&
+           (a.kind == DATUM_BOOL ? a.truth == b.truth : a.integer == b.integer);
+}
+
 static inline bool datum_is_tensor(Datum datum) {
     return datum.kind == DATUM_VALUE || datum.kind == DATUM_TENSOR;
 }

@@ -15,6 +15,9 @@ typedef struct Search {
     Node *start;
     int steps_left, depth;
     int conditions_met;
+    Trail trail; // the slots that are bound, in order
+    // A pattern that is called again on the same tensor is first taken to match as it did before.
+    bool takes_shortcuts, took_shortcut;
 } Search;
 
 typedef struct Goal Goal;
@@ -38,10 +41,40 @@ static inline bool pursue(Search *search, const Goal *goal) {
 bool match(Search *search, Frame *frame, const Expr *expr, Datum subject, const Goal *then);
 // The same for an EXPR_OP, and a value that has been looked at through its Identity nodes already.
 bool match_op(Search *search, Frame *frame, const Expr *expr, Value *value, const Goal *then);
+// The same for an EXPR_CALL.
+bool match_pattern(Search *search, Frame *frame, const Expr *expr, Datum subject, const Goal *then);
 // The same for a whole clause, whose first root is `subject`: all its lines, then `let`, then `where`.
 bool match_clause(Search *search, Frame *frame, Datum subject, const Goal *then);
+
+static inline Frame empty_frame(const Clause *clause, Datum *slots, bool *is_defined) {
+    memset(slots, 0, (size_t)clause->slots.count * sizeof *slots);
+    memset(is_defined, 0, (size_t)clause->slots.count);
+    return (Frame){clause, slots, is_defined};
+}
+
+// A name that only binds or compares, with no line of its own left to match.
+static inline bool is_plain_name(const Frame *frame, const Expr *expr) {
+    return expr->kind == EXPR_NAME &&
+           (!frame->clause->slots.items[expr->slot].definition || frame->is_defined[expr->slot]);
+}
+
 // Binds a slot, or compares with what it has.
-bool bind_slot(Search *search, Frame *frame, const Expr *name, Datum subject, const Goal *then);
+bool bind_slot(Search *search, Frame *frame, const Expr *name, Datum subject);
+
+// Empties the slots that were bound since the trail was `mark` long. Always gives false.
+static inline bool unbind(Search *search, int mark) {
+    while (search->trail.count > mark)
+        *POP(search->trail) = (Datum){0};
+    return false;
+}
+
+// Whether the subject's op alone rules the expression out. An explanation needs the whole search, to say
+// what was wanted.
+static inline bool is_sifted_out(const Search *search, const Expr *expr, Datum subject) {
+    return subject.kind == DATUM_VALUE && !expr->sieve.parameters &&
+           !(expr->sieve.ops & subject.value->node->op->alone) &&
+           !has_flag(subject.value->node, OP_IDENTITY) && !search->trial->miss;
+}
 
 bool op_fits(const Expr *expr, const char *op);
 
@@ -54,6 +87,8 @@ static inline bool is_furthest(Search *search) {
 
 // Notes why the search cannot go on, if so. Always gives false.
 bool missed(Search *search, const Place *place, Datum where, const char *format, ...) PRINTF_LIKE(4, 5);
+// The same for a subject that does not fit an expression.
+bool wanted(Search *search, const Expr *expr, Datum subject);
 // The same for the part of a condition that failed: "rank(x) == 2 is false: rank(x) is 3"
 void missed_condition(Search *search, Frame *frame, const Expr *condition, Datum verdict, Datum where);
 // Evaluates, and turns a failure into a miss and DATUM_UNSET.

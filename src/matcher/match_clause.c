@@ -23,14 +23,16 @@ static bool pursue_conditions(Search *search, const Goal *goal) {
 
 static bool pursue_lets(Search *search, const Goal *goal) {
     const Lines *lets = &goal->frame->clause->lets;
-    if (goal->index == lets->count)
-        return pursue_conditions(search, goal);
-    const Line *let = &lets->items[goal->index];
-    Goal rest = *goal;
-    rest.index++;
-    Lazy lazy = {let->expr, goal->frame};
-    Datum datum = let->expr->kind == EXPR_LITERAL ? let->expr->literal : (Datum){DATUM_LAZY, .lazy = &lazy};
-    return bind_slot(search, goal->frame, let->key, datum, &rest);
+    const int mark = search->trail.count;
+    Lazy lazies[lets->count + 1];
+    for (int i = 0; i < lets->count; i++) {
+        const Expr *expr = lets->items[i].expr;
+        lazies[i] = (Lazy){expr, goal->frame};
+        Datum datum = expr->kind == EXPR_LITERAL ? expr->literal : (Datum){DATUM_LAZY, .lazy = &lazies[i]};
+        if (!bind_slot(search, goal->frame, lets->items[i].key, datum))
+            return unbind(search, mark);
+    }
+    return pursue_conditions(search, goal) || unbind(search, mark);
 }
 
 static int reader_count(const Value *value) {
@@ -92,7 +94,7 @@ static bool try_root_below(Search *search, const Goal *rest, const Root *root, N
 static bool pursue_roots(Search *search, const Goal *goal) {
     Frame *frame = goal->frame;
     if (goal->index == frame->clause->roots.count)
-        return pursue(search, &(Goal){pursue_lets, goal->then, frame, .subject = goal->subject});
+        return pursue_lets(search, goal);
     const Root *root = &frame->clause->roots.items[goal->index];
     Goal rest = *goal;
     rest.index++;
@@ -110,6 +112,8 @@ static bool pursue_roots(Search *search, const Goal *goal) {
 }
 
 bool match_clause(Search *search, Frame *frame, Datum subject, const Goal *then) {
+    const Clause *clause = frame->clause;
+    const bool is_one_line = clause->roots.count == 1 && !clause->lets.count && !clause->conditions.count;
     Goal rest = {pursue_roots, then, frame, .subject = subject, .index = 1};
-    return match(search, frame, frame->clause->roots.items[0].line->key, subject, &rest);
+    return match(search, frame, clause->roots.items[0].line->key, subject, is_one_line ? then : &rest);
 }

@@ -118,6 +118,14 @@ static bool match_spread(Search *search, const Goal *goal, int first) {
     return match_operand(search, goal, datum_list(items, count), ANY_POSITION);
 }
 
+// Spares a long search below the first of two inputs that commute, when the second plainly cannot fit.
+static bool leaves_a_fit(const Search *search, const Goal *goal, int left) {
+    const Expr *expr = goal->expr;
+    const Operand *second = goal->index == 0 && expr->operands.count > 1 ? &expr->operands.items[1] : NULL;
+    return !second || second->keyword || second->is_spread ||
+           !is_sifted_out(search, second->expr, datum_value(node_input(goal->subject.value->node, left)));
+}
+
 static bool pursue_operands(Search *search, const Goal *goal) {
     const Expr *expr = goal->expr;
     if (goal->index == expr->operands.count)
@@ -139,7 +147,10 @@ static bool pursue_operands(Search *search, const Goal *goal) {
         input += before->is_spread ? spread_length(expr, node) - 1 : 0;
     bool commutes = has_flag(node, OP_COMMUTATIVE) && node->input_count == 2 && input < 2 &&
                     node_input(node, 0)->type.dtype != DT_STRING;
-    return match_input(search, goal, input) || (commutes && match_input(search, goal, 1 - input));
+    if (!commutes)
+        return match_input(search, goal, input);
+    return (leaves_a_fit(search, goal, 1 - input) && match_input(search, goal, input)) ||
+           (leaves_a_fit(search, goal, input) && match_input(search, goal, 1 - input));
 }
 
 static bool node_fits(Search *search, const Expr *expr, Value *value) {

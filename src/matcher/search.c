@@ -1,264 +1,5 @@
-// Matches names, constants, outputs and named patterns. match_op.c has the ops, and match_clause.c the rest.
-#include "graph/infer.h"
+// Searches for a whole rule, and replaces what it finds.
 #include "matcher/goal.h"
-
-// An explanation needs the whole search, to say what was wanted.
-static bool is_sifted_out(const Search *search, const Expr *expr, Datum subject) {
-    if (subject.kind != DATUM_VALUE || expr->sieve.parameters)
-        return false;
-    const Node *node = subject.value->node;
-    return !(expr->sieve.ops & node->op->alone) && !search->trial->miss && !is_op(node, "Identity");
-}
-
-// Without a limit, a long chain would be walked from each of its nodes.
-enum { MAX_LOOKED_THROUGH = 64 };
-
-static bool names_identity(const Expr *expr) {
-    while (expr->kind == EXPR_OUTPUT)
-        expr = operand(expr, 0);
-    return expr->kind == EXPR_OP && (expr->ops.count || expr->regex) && op_fits(expr, "Identity");
-}
-
-static bool is_looked_through(const Search *search, const Expr *expr, Datum subject) {
-    if (subject.kind != DATUM_VALUE)
-        return false;
-    const Node *node = subject.value->node;
-    return is_op(node, "Identity") && node->input_count == 1 && node != search->start &&
-           !names_identity(expr);
-}
-
-// The Identity counts as matched, so that the replacement gets its control edges.
-static bool look_through(Search *search, Frame *frame, const Expr *expr, Datum subject, const Goal *then) {
-    Nodes *matched = &search->shop.matched;
-    int count = matched->count;
-    do {
-        PUSH(search->shop.scratch, *matched, subject.value->node);
-        subject.value = node_input(subject.value->node, 0);
-    } while (is_looked_through(search, expr, subject) && matched->count - count < MAX_LOOKED_THROUGH);
-    if (is_looked_through(search, expr, subject))
-        (void)missed(search, &expr->place, subject, "more than %d Identity nodes lie in between",
-                     MAX_LOOKED_THROUGH);
-    else if (match(search, frame, expr, subject, then))
-        return true;
-    matched->count = count;
-    return false;
-}
-
-static bool are_equal(Search *search, Datum a, Datum b) {
-    return datum_is_true(datums_equal(search->shop.graph, search->shop.scratch, a, b));
-}
-
-typedef struct Forcing {
-    Workshop *shop;
-    Datum datum;
-} Forcing;
-
-static void run_forcing(void *argument) {
-    Forcing *forcing = argument;
-    forcing->datum = force(forcing->shop, forcing->datum);
-}
-
-static Datum forced(Search *search, Datum datum) {
-    Forcing forcing = {&search->shop, datum};
-    Error error;
-    return datum.kind != DATUM_LAZY || tolerate(run_forcing, &forcing, &error) ? forcing.datum
-                                                                               : UNKNOWN_DATUM;
-}
-
-bool bind_slot(Search *search, Frame *frame, const Expr *name, Datum subject, const Goal *then) {
-    Datum *slot = &frame->slots[name->slot];
-    if (slot->kind != DATUM_UNSET) {
-        Datum bound = forced(search, *slot);
-        subject = forced(search, subject);
-        if (are_equal(search, bound, subject))
-            return pursue(search, then);
-        Pool *pool = search->shop.scratch;
-        return is_furthest(search) && missed(search, &name->place, subject, "%s is %s here, but was %s",
-                                             name->name, datum_text(pool, subject), datum_text(pool, bound));
-    }
-    *slot = subject;
-    if (pursue(search, then))
-        return true;
-    *slot = (Datum){0};
-    return false;
-}
-
-static bool pursue_match(Search *search, const Goal *goal) {
-    return match(search, goal->frame, goal->expr, goal->subject, goal->then);
-}
-
-static bool wanted(Search *search, const Expr *expr, Datum subject) {
-    Pool *pool = search->shop.scratch;
-    if (!is_furthest(search))
-        return false;
-    Datum shown = subject.kind == DATUM_VALUE && expr->kind == EXPR_LITERAL
-                      ? datum_contents(search->shop.graph, pool, subject)
-                      : subject;
-    return missed(search, &expr->place, subject, "wanted %s, found %s", expr_text(pool, expr),
-                  datum_text(pool, shown.kind == DATUM_UNKNOWN ? subject : shown));
-}
-
-// Lines of different names stand for different nodes.
-static bool is_taken(const Frame *frame, const Expr *definition, Datum subject) {
-    for (int i = 0; definition->kind == EXPR_OP && i < frame->clause->lines.count; i++) {
-        const Line *line = &frame->clause->lines.items[i];
-        Datum bound = frame->slots[line->key->slot];
-        if (line->expr->kind == EXPR_OP && bound.kind == DATUM_VALUE && subject.kind == DATUM_VALUE &&
-            bound.value == subject.value)
-            return true;
-    }
-    return false;
-}
-
-static bool match_name(Search *search, Frame *frame, const Expr *name, Datum subject, const Goal *then) {
-    const Expr *definition = frame->clause->slots.items[name->slot].definition;
-    Datum *slot = &frame->slots[name->slot];
-    if (!definition || frame->is_defined[name->slot])
-        return bind_slot(search, frame, name, subject, then);
-    subject = forced(search, subject);
-    if (is_looked_through(search, definition, subject))
-        return look_through(search, frame, name, subject, then);
-    if (slot->kind == DATUM_UNSET && is_taken(frame, definition, subject))
-        return missed(search, &name->place, subject, "%s would be a node that has another name already",
-                      name->name);
-    frame->is_defined[name->slot] = true;
-    if (bind_slot(search, frame, name, subject, &(Goal){pursue_match, then, frame, definition, subject}))
-        return true;
-    frame->is_defined[name->slot] = false;
-    return false;
-}
-
-static bool literal_fits(Search *search, Datum literal, Datum subject) {
-    if (!datum_is_tensor(subject) || !(datum_is_number(literal) || literal.kind == DATUM_BOOL))
-        return are_equal(search, literal, subject);
-    const Tensor *tensor = datum_constant(search->shop.graph, subject);
-    return tensor_is_filled(tensor, literal.kind == DATUM_BOOL ? literal.truth : datum_number(literal));
-}
-
-static bool match_output(Search *search, Frame *frame, const Expr *expr, Datum subject, const Goal *then) {
-    if (subject.kind != DATUM_VALUE || subject.value->index == CONTROL_INDEX)
-        return wanted(search, expr, subject);
-    const Expr *index = operand(expr, 1);
-    if (index->kind == EXPR_LITERAL && !are_equal(search, index->literal, datum_int(subject.value->index)))
-        return wanted(search, expr, subject);
-    Goal node = {pursue_match, then, frame, operand(expr, 0), datum_value(subject.value->node->outputs[0])};
-    return match(search, frame, index, datum_int(subject.value->index), &node);
-}
-
-static bool pursue_items(Search *search, const Goal *goal) {
-    if (goal->index == goal->subject.count)
-        return pursue(search, goal->then);
-    Goal rest = *goal;
-    rest.index++;
-    return match(search, goal->frame, operand(goal->expr, goal->index), goal->subject.items[goal->index],
-                 &rest);
-}
-
-static bool match_list(Search *search, Frame *frame, const Expr *expr, Datum subject, const Goal *then) {
-    Datum list = datum_contents(search->shop.graph, search->shop.scratch, subject);
-    if (list.kind != DATUM_LIST || list.count != expr->operands.count)
-        return wanted(search, expr, subject);
-    return pursue(search, &(Goal){pursue_items, then, frame, expr, list});
-}
-
-// ---- Named patterns. An alternative is matched first, and then each argument against what its parameter
-// got.
-
-static bool is_handed_in(const Frame *frame, const Expr *argument) {
-    return argument->kind == EXPR_NAME && frame->slots[argument->slot].kind != DATUM_UNSET &&
-           (!frame->clause->slots.items[argument->slot].definition || frame->is_defined[argument->slot]);
-}
-
-static bool pursue_arguments(Search *search, const Goal *goal) {
-    Goal rest = *goal;
-    while (rest.index < goal->expr->operands.count && rest.index < 32 && (goal->taken >> rest.index & 1))
-        rest.index++;
-    if (rest.index == goal->expr->operands.count)
-        return pursue(search, goal->then);
-    const Operand *argument = &goal->expr->operands.items[rest.index++];
-    Datum subject = goal->callee->slots[argument->position];
-    if (subject.kind == DATUM_UNSET) // this alternative has no use for it
-        return pursue(search, &rest);
-    return match(search, goal->frame, argument->expr, subject, &rest);
-}
-
-static bool match_alternative(Search *search, const Goal *call, const Clause *clause) {
-    Datum slots[clause->slots.count];
-    bool is_defined[clause->slots.count];
-    memset(slots, 0, sizeof slots);
-    memset(is_defined, 0, sizeof is_defined);
-    Frame callee = {clause, slots, is_defined};
-    Goal arguments = *call;
-    arguments.callee = &callee;
-    for (int i = 0; i < call->expr->operands.count && i < 31; i++) {
-        const Operand *argument = &call->expr->operands.items[i];
-        if (is_handed_in(call->frame, argument->expr)) {
-            slots[argument->position] = call->frame->slots[argument->expr->slot];
-            arguments.taken |= 1 << i;
-        }
-    }
-    return match_clause(search, &callee, call->subject, &arguments);
-}
-
-static bool match_pattern(Search *search, Frame *frame, const Expr *expr, Datum subject, const Goal *then) {
-    Miss *miss = search->trial->miss;
-    bool was_furthest = is_furthest(search);
-    EACH (clause, expr->pattern->alternatives) {
-        if (is_sifted_out(search, clause->lines.items[0].expr, subject))
-            continue;
-        if (match_alternative(search, &(Goal){pursue_arguments, then, frame, expr, subject}, clause))
-            return true;
-    }
-    // If no alternative got anywhere, the pattern's name says more than the first alternative's op.
-    if (was_furthest && miss->depth <= search_progress(search))
-        miss->depth = -1;
-    return wanted(search, expr, subject);
-}
-
-static bool match_kind(Search *search, Frame *frame, const Expr *expr, Datum subject, const Goal *then) {
-    if (expr->kind == EXPR_ANY)
-        return pursue(search, then);
-    if (expr->kind == EXPR_NAME)
-        return match_name(search, frame, expr, subject, then);
-    subject = forced(search, subject);
-    if ((expr->kind == EXPR_OP || expr->kind == EXPR_OUTPUT) && is_looked_through(search, expr, subject))
-        return look_through(search, frame, expr, subject, then);
-    switch (expr->kind) {
-    case EXPR_LITERAL:
-        return literal_fits(search, expr->literal, subject) ? pursue(search, then)
-                                                            : wanted(search, expr, subject);
-    case EXPR_OUTPUT:
-        return match_output(search, frame, expr, subject, then);
-    case EXPR_LIST:
-        return match_list(search, frame, expr, subject, then);
-    case EXPR_CALL:
-        return match_pattern(search, frame, expr, subject, then);
-    case EXPR_OP:
-        if (subject.kind != DATUM_VALUE || subject.value->index > 0)
-            return wanted(search, expr, subject);
-        return match_op(search, frame, expr, subject.value, then);
-    default:
-        if (expr->operation == OPERATOR_AND)
-            return match(search, frame, operand(expr, 0), subject,
-                         &(Goal){pursue_match, then, frame, operand(expr, 1), subject});
-        return match(search, frame, operand(expr, 0), subject, then) ||
-               match(search, frame, operand(expr, 1), subject, then);
-    }
-}
-
-bool match(Search *search, Frame *frame, const Expr *expr, Datum subject, const Goal *then) {
-    if (is_sifted_out(search, expr, subject))
-        return false;
-    if (--search->steps_left < 0 || search->depth >= MAX_SEARCH_DEPTH)
-        return missed(search, &expr->place, subject, "the search passed its limit of %d steps, %d deep",
-                      MAX_SEARCH_STEPS, MAX_SEARCH_DEPTH);
-    search->depth++;
-    bool found = match_kind(search, frame, expr, subject, then);
-    search->depth--;
-    return found;
-}
-
-// ---- Whole rules
 
 bool rule_starts_at(const Rule *rule, const char *op) {
     const Expr *root = rule->clause.roots.items[0].line->expr;
@@ -291,28 +32,40 @@ static bool pursue_replacement(Search *search, const Goal *goal) {
     return true;
 }
 
+static bool search_from_start(Search *search) {
+    Frame *frame = search->patch.frame;
+    const Node *node = search->start;
+    const Goal last = {pursue_replacement, .frame = frame};
+    search->steps_left = MAX_SEARCH_STEPS;
+    if (match_clause(search, frame, datum_of_node(search->shop.graph, search->start), &last))
+        return true;
+    for (int i = 1; i < node->output_count && frame->clause->roots.items[0].line->expr->kind != EXPR_OP; i++)
+        if (node->outputs[i]->uses && match_clause(search, frame, datum_value(node->outputs[i]), &last))
+            return true;
+    return false;
+}
+
 bool try_rule(Trial *trial, const Rule *rule, Node *node) {
-    const Clause *clause = &rule->clause;
-    Datum slots[clause->slots.count];
-    bool is_defined[clause->slots.count];
-    memset(slots, 0, sizeof slots);
-    memset(is_defined, 0, sizeof is_defined);
-    Frame frame = {clause, slots, is_defined};
+    Datum slots[rule->clause.slots.count];
+    bool is_defined[rule->clause.slots.count];
+    Frame frame = empty_frame(&rule->clause, slots, is_defined);
     Graph *graph = trial->graph;
     Search search = {trial,
                      {graph, builder_near(graph, node), trial->scratch, .matched = trial->matched},
+                     {&search.shop, &frame, rule, graph->id_limit},
                      .start = node,
-                     .steps_left = MAX_SEARCH_STEPS};
-    search.shop.matched.count = 0;
-    search.patch = (Patch){&search.shop, &frame, rule, graph->id_limit};
+                     .trail = trial->trail,
+                     .takes_shortcuts = !trial->miss};
+    search.shop.matched.count = search.trail.count = 0;
 
-    Goal last = {pursue_replacement, .frame = &frame};
-    bool fired = match_clause(&search, &frame, datum_of_node(graph, node), &last);
-    for (int i = 1; !fired && i < node->output_count && clause->roots.items[0].line->expr->kind != EXPR_OP;
-         i++)
-        fired = node->outputs[i]->uses && match_clause(&search, &frame, datum_value(node->outputs[i]), &last);
+    bool fired = search_from_start(&search);
+    if (!fired && search.took_shortcut) { // it may have passed the only way by
+        search.takes_shortcuts = false;
+        fired = search_from_start(&search);
+    }
     if (!fired || trial->only_looks)
         patch_discard(&search.patch);
     trial->matched = search.shop.matched;
+    trial->trail = search.trail;
     return fired;
 }

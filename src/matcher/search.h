@@ -11,6 +11,10 @@ typedef struct Miss {
     const char *reason; // what was wanted and found, the condition with its values, or the action's refusal
 } Miss;
 
+typedef struct Solution Solution;
+typedef LIST(Datum *) Trail;
+enum { SOLUTION_BUCKETS = 32 };
+
 typedef struct Trial {
     Graph *graph;
     Pool *scratch;   // holds the results
@@ -20,6 +24,10 @@ typedef struct Trial {
     // Results, if the rule fired.
     Nodes matched;
     Nodes changed; // new nodes, and those that read something new
+
+    // The search's own. They start zeroed, and last as long as `scratch`.
+    Trail trail;
+    const Solution *solutions[SOLUTION_BUCKETS];
 } Trial;
 
 // Whether the rule's search can start from a node of this op.

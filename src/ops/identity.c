@@ -101,7 +101,7 @@ static void run_rank(const Call *call) {
 enum { PASSES_ON = OP_VIEW | OP_MOVES | OP_ELEMENTWISE };
 
 const OpDef identity_ops[] = {
-    {"Identity", infer_same_shape, run_view, PASSES_ON},
+    {"Identity", infer_same_shape, run_view, PASSES_ON | OP_IDENTITY},
     {"StopGradient", infer_same_shape, run_view, PASSES_ON},
     {"PreventGradient", infer_same_shape, run_view, PASSES_ON},
     {"Snapshot", infer_same_shape, run_view, PASSES_ON},
