@@ -35,7 +35,7 @@ static Datum changed_node(Workshop *shop, const Node *node, Data inputs, Keyword
         set_input(shop, copy, i, inputs.items[i]);
     EACH (keyword, changes)
         change(shop, copy, keyword);
-    node_remove_attr(copy, "_output_shapes");
+    node_remove_attr(shop->graph, copy, "_output_shapes");
     infer_node(shop->graph, copy);
     if (copy->fault)
         fail("the new %s would not run: %s", copy->op->name, copy->fault);

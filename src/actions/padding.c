@@ -171,7 +171,7 @@ static Datum self_padding(const ActionCall *call) {
                                  is_valid  ? "VALID"
                                  : is_same ? "SAME"
                                            : "EXPLICIT"));
-    node_remove_attr(copy, "explicit_paddings");
+    node_remove_attr(graph, copy, "explicit_paddings");
     if (is_explicit)
         node_set_attr(graph, copy,
                       attr_new_list(graph->pool, "explicit_paddings", ATTR_INT, amounts, 2 * rank));

@@ -11,7 +11,7 @@ enum { MATCHES_SHOWN = 8, PLACES_SHOWN = 3 };
 void add_attempts(Pool *pool, Graph *graph, const Rule *rule, Attempts *attempts) {
     Pool *scratch = pool_new(pool);
     EACH_NODE (node, graph) {
-        if (scope_is_dead(node->scope) || !rule_starts_at(rule, node->op->name))
+        if (scope_is_dead(node->scope) || !rule_starts_at(rule, node->op))
             continue;
         Miss miss = {.depth = -1};
         if (!try_rule(&(Trial){graph, scratch, .only_looks = true, .miss = &miss}, rule, node) &&

@@ -42,7 +42,8 @@ static _Noreturn void fail_with_closest(Pool *pool, Graph *graph, const Rule *ru
 }
 
 const char *run_rule_test(Pool *pool, const RuleSet *set, const Rule *rule, const RuleTest *test) {
-    Module *before = build_module(pool, set, test), *after = module_copy(pool, before);
+    const Module *built = build_module(pool, set, test);
+    Module *before = module_copy(pool, built), *after = module_copy(pool, built);
     const char *fired_at = NULL;
     Progress progress = {.only = rule, .observe = note_first_node, .context = (void *)&fired_at};
     apply_rules(after->graph, set, rule->stage, rule->stage, &progress);
@@ -53,6 +54,7 @@ const char *run_rule_test(Pool *pool, const RuleSet *set, const Rule *rule, cons
     if (!fired_at)
         fail_with_closest(pool, after->graph, rule);
 
+    infer_graph(before->graph);
     Graph *graphs[] = {before->graph, after->graph};
     for (int i = 0; i < COUNT_OF(graphs); i++) {
         prepare_to_run(graphs[i]);

@@ -1,6 +1,7 @@
 #include "base/map.h"
 
 #include <string.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)XXH3_64bits(key, size))
@@ -29,13 +30,25 @@ void *map_get_bytes(const Map *map, const void *key, size_t size) {
     return entry ? entry->value : NULL;
 }
 
-void map_put_bytes(Pool *pool, Map *map, const void *key, size_t size, void *value) {
-    MapEntry *entry = find(map, key, size);
+void **map_place(Pool *pool, Map *map, const void *key, size_t size) {
+    MapEntry *entry;
+    unsigned hash;
+    HASH_VALUE(key, size, hash);
+    HASH_FIND_BYHASHVALUE(hh, map->entries, key, size, hash, entry);
     if (!entry) {
         entry = NEW(pool, MapEntry);
-        HASH_ADD_KEYPTR(hh, map->entries, key, size, entry);
+        HASH_ADD_KEYPTR_BYHASHVALUE(hh, map->entries, key, size, hash, entry);
     }
-    entry->value = value;
+    return &entry->value;
+}
+
+void map_reserve(Pool *pool, Map *map, size_t count) {
+    while (map->entries && map->entries->hh.tbl->num_buckets < count)
+        HASH_EXPAND_BUCKETS(hh, map->entries->hh.tbl, unused);
+}
+
+void map_put_bytes(Pool *pool, Map *map, const void *key, size_t size, void *value) {
+    *map_place(pool, map, key, size) = value;
 }
 
 void *map_get(const Map *map, const char *key) {

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, FIRST_BLOCK = 4096, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, FIRST_BLOCK = 4096, HUGE_PAGE = 2 << 20, MOST_SPARE_ROOM = 64 << 20 };
 
 // AddressSanitizer sees an overrun only where each object is a block of its own.
 #ifdef __SANITIZE_ADDRESS__
@@ -30,8 +30,8 @@ typedef struct Deferred {
 } Deferred;
 
 struct Pool {
-    char *free, *end; // what is left of the newest shared block
-    size_t block_size;
+    char *free, *end; // what is left of the newest block
+    size_t total;     // of the blocks in use
     Block *blocks, *spares;
     bool is_recycled; // its blocks then come in powers of two, so that few spares serve all sizes
     Deferred *deferred;
@@ -117,35 +117,50 @@ static Block *take_spare(Pool *pool, size_t size) {
     return block;
 }
 
-static char *add_block(Pool *pool, size_t bytes) {
+// A block has as much room to spare as the pool has used. Room that is never touched takes no memory.
+static size_t next_block_size(const Pool *pool, size_t bytes) {
     if (bytes > PTRDIFF_MAX / 2)
         fail_out_of_memory();
-    size_t size = pool->is_recycled ? CACHE_LINE : bytes + CACHE_LINE;
-    while (size < bytes + CACHE_LINE)
-        size *= 2;
+    size_t size = CACHE_LINE + bytes;
+    if (!SHARE_BLOCKS && !pool->is_recycled)
+        return size;
+    if (SHARE_BLOCKS)
+        size += pool->total < MOST_SPARE_ROOM ? pool->total : MOST_SPARE_ROOM;
+    if (SHARE_BLOCKS && !pool->is_recycled && size >= HUGE_PAGE / 2)
+        return size + (-size & (HUGE_PAGE - 1));
+    size_t power = SHARE_BLOCKS ? FIRST_BLOCK : CACHE_LINE;
+    while (power < size)
+        power *= 2;
+    return power;
+}
+
+static void add_block(Pool *pool, size_t bytes) {
+    const size_t size = next_block_size(pool, bytes);
     Block *block = take_spare(pool, size);
     if (!block)
         block = new_block(size);
     block->next = pool->blocks;
     pool->blocks = block;
-    return (char *)block + CACHE_LINE;
+    pool->total += size;
+    pool->free = (char *)block + CACHE_LINE;
+    pool->end = SHARE_BLOCKS ? (char *)block + size : pool->free + bytes;
 }
 
-static void *take(Pool *pool, size_t bytes, size_t alignment) {
+static inline void *take(Pool *pool, size_t bytes, size_t alignment) {
     size_t padding = -(uintptr_t)pool->free & (alignment - 1);
     size_t room = (size_t)(pool->end - pool->free);
     if (padding >= room || bytes > room - padding) {
-        size_t size = pool->block_size ? pool->block_size : FIRST_BLOCK;
-        if (!SHARE_BLOCKS || bytes > size / 4)
-            return add_block(pool, bytes);
-        pool->free = add_block(pool, size - CACHE_LINE);
-        pool->end = pool->free + size - CACHE_LINE;
-        pool->block_size = size < HUGE_PAGE ? 2 * size : size;
+        add_block(pool, bytes);
         padding = 0;
     }
     void *memory = pool->free + padding;
     pool->free += padding + bytes;
     return memory;
+}
+
+void pool_expect(Pool *pool, size_t bytes) {
+    if (SHARE_BLOCKS && bytes >= HUGE_PAGE / 2 && bytes > (size_t)(pool->end - pool->free))
+        add_block(pool, bytes);
 }
 
 void *pool_alloc(Pool *pool, size_t count, size_t size) {
@@ -177,13 +192,16 @@ char *pool_substring(Pool *pool, const char *text, size_t length) {
 }
 
 char *pool_format(Pool *pool, const char *format, ...) {
+    char usual[256];
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    size_t length = (size_t)vsnprintf(usual, sizeof usual, format, arguments);
     va_end(arguments);
-    char *text = take(pool, size ? size : SIZE_MAX, 1);
+    if (length < sizeof usual)
+        return pool_substring(pool, usual, length);
+    char *text = take(pool, length < SIZE_MAX ? length + 1 : length, 1);
     va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
+    vsnprintf(text, length + 1, format, arguments);
     va_end(arguments);
     return text;
 }

@@ -16,6 +16,8 @@ void pool_clear(Pool *pool);
 // nothing.
 void pool_recycle(Pool *pool);
 
+// Says that about so much is to come. If that is a lot, it then comes in huge pages from the start.
+void pool_expect(Pool *pool, size_t bytes);
 // Zeroed memory for `count` objects.
 void *pool_alloc(Pool *pool, size_t count, size_t size);
 // Memory for bulk data: not zeroed, and aligned to a cache line.

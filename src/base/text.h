@@ -22,8 +22,9 @@ const char *text_string(const Text *text);
 // Gives "; did you mean 'x'?" for the candidate nearest to `wrong`, or "" if none is near.
 const char *did_you_mean(Pool *pool, const char *wrong, Names candidates);
 
+// Most texts that are compared differ at once, which spares the call.
 static inline bool same_text(const char *a, const char *b) {
-    return strcmp(a, b) == 0;
+    return a[0] == b[0] && (!a[0] || a[1] == b[1]) && strcmp(a, b) == 0;
 }
 
 static inline bool starts_with(const char *text, const char *prefix) {

@@ -99,7 +99,7 @@ static void mend_colocation(Graph *graph, Pool *pool, Node *node) {
             PUSH(pool, kept, attr->strings[i]);
     }
     if (kept.count == 0)
-        node_remove_attr(node, "_class");
+        node_remove_attr(graph, node, "_class");
     else if (kept.count < attr->count)
         node_set_attr(graph, node, attr_new_list(graph->pool, "_class", ATTR_STRING, kept.items, kept.count));
 }
@@ -136,7 +136,7 @@ void seal_boundary(Graph *graph) {
         mend_colocation(graph, pool, node);
         const Attr *hints = attrs_find(&node->attrs, "_output_shapes");
         if (hints && !shape_hints_hold(node, hints))
-            node_remove_attr(node, "_output_shapes");
+            node_remove_attr(graph, node, "_output_shapes");
     }
     pool_free(pool);
 }

@@ -23,7 +23,7 @@ static Node *copy_node(const Builder *builder, const Node *node) {
     copy->origin = builder->origin;
     if (!copy->device)
         copy->device = builder->device;
-    node_remove_attr(copy, "_class");
+    node_remove_attr(graph, copy, "_class");
     if (is_op(node, "Enter")) { // each copy of a loop needs a frame of its own
         const char *frame =
             pool_format(graph->pool, "%s/%s", builder->prefix, attr_string(node, "frame_name"));

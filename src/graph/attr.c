@@ -64,7 +64,7 @@ const Attr *attr_of_function(Pool *pool, const char *name, const char *function)
 
 const Attr *attrs_find(const Attrs *attrs, const char *name) {
     EACH (attr, *attrs)
-        if ((*attr)->name[0] == name[0] && same_text((*attr)->name, name))
+        if (same_text((*attr)->name, name))
             return *attr;
     return NULL;
 }

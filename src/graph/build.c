@@ -80,8 +80,8 @@ Node *build_node(const Builder *builder, const char *op_name, Values inputs, Att
     int input_count = inputs.count;
     while (input_count < signature->inputs.count && signature->inputs.items[input_count].is_optional)
         input_count++;
-    Node *node = node_new(graph, pool_format(graph->pool, "%s/%s", builder->prefix, op_name), op,
-                          all_attrs(graph->pool, signature, inputs, attrs), input_count);
+    Node *node = node_sharing(graph, pool_format(graph->pool, "%s/%s", builder->prefix, op_name), op,
+                              all_attrs(graph->pool, signature, inputs, attrs), input_count);
     node->built_under = builder->prefix;
     node->device = builder->device;
     node->origin = builder->origin;

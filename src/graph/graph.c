@@ -1,58 +1,19 @@
-// Adding, naming and removing nodes and edges.
+// Adding and removing nodes and edges.
 #include "graph/graph.h"
 
 #include <stdlib.h>
 
 #include "graph/module.h"
+#include "graph/names.h"
 
 // A few bytes of a file can ask for a great many outputs, so a module has a limit as well as each node.
 enum { MAX_OUTPUTS = 1 << 20, FEW_OUTPUTS = 64, MAX_MANY_OUTPUTS = 1 << 22 };
-
-// A name stays in the table when its node goes, so that no other value ever comes to have it by chance.
-typedef struct NameEntry {
-    Node *node;
-    int last_suffix;
-} NameEntry;
 
 Graph *graph_new(Module *module) {
     Graph *graph = NEW(module->pool, Graph);
     *graph = (Graph){.module = module, .pool = module->pool, .sink = NEW(module->pool, Node), .id_limit = 1};
     *graph->sink = (Node){.name = "the outputs", .op = op_named(module->ops, "_Sink")};
     return graph;
-}
-
-static void give_unique_name(Graph *graph, Node *node, const char *name) {
-    NameEntry *taken = map_get(&graph->names, name);
-    node->name = pool_string(graph->pool, name);
-    while (taken && map_get(&graph->names, node->name))
-        node->name = pool_format(graph->pool, "%s_%d", name, ++taken->last_suffix);
-    map_put(graph->pool, &graph->names, node->name,
-            pool_copy(graph->pool, &(NameEntry){node}, sizeof(NameEntry)));
-}
-
-static void release_name(Graph *graph, const Node *node) {
-    NameEntry *entry = map_get(&graph->names, node->name);
-    if (entry && entry->node == node)
-        entry->node = NULL;
-}
-
-void node_rename(Graph *graph, Node *node, const char *name) {
-    node->built_under = NULL;
-    release_name(graph, node);
-    NameEntry *entry = map_get(&graph->names, name);
-    if (!entry) {
-        give_unique_name(graph, node, name);
-        return;
-    }
-    if (entry->node)
-        give_unique_name(graph, entry->node, name);
-    entry->node = node;
-    node->name = pool_string(graph->pool, name);
-}
-
-Node *node_named(const Graph *graph, const char *name) {
-    NameEntry *entry = map_get(&graph->names, name);
-    return entry ? entry->node : NULL;
 }
 
 // The room for a node's outputs. It doubles, as an unknown op may get them one at a time.
@@ -76,12 +37,20 @@ static void add_outputs(Graph *graph, Node *node, int64_t count) {
             outputs[i] = node->outputs[i];
         node->outputs = outputs;
     }
-    Value *added = NEW_ARRAY(graph->pool, Value, added_count);
+    Value *added = NEW_ARRAY(graph->module->value_pool, Value, added_count);
     for (int i = node->output_count; i < count; i++) {
         *added = (Value){.node = node, .index = i, .type.shape = UNKNOWN_SHAPE};
         node->outputs[i] = added++;
     }
     node->output_count = (int)count;
+}
+
+static void add_stated_outputs(Graph *graph, Node *node) {
+    int64_t count = 0;
+    if (node->op->signature)
+        EACH (output, node->op->signature->outputs)
+            count += argument_count(node, output);
+    add_outputs(graph, node, count);
 }
 
 static void make_inputs(Graph *graph, Node *node, int count) {
@@ -91,20 +60,16 @@ static void make_inputs(Graph *graph, Node *node, int count) {
         node->inputs[i].reader = node;
 }
 
-Node *node_new(Graph *graph, const char *name, const Op *op, Attrs attrs, int input_count) {
-    Node *node = NEW(graph->pool, Node);
+static Node *unlisted_node(Graph *graph, const char *name, const Op *op, Attrs attrs, int input_count) {
+    Node *node = NEW(graph->module->node_pool, Node);
     node->name = name;
     node->op = op;
-    node->attrs.items = pool_copy(graph->pool, attrs.items, (size_t)attrs.count * sizeof(const Attr *));
-    node->attrs.count = node->attrs.capacity = attrs.count;
-    int64_t output_count = 0;
-    if (op->signature)
-        EACH (output, op->signature->outputs)
-            output_count += argument_count(node, output);
-    add_outputs(graph, node, output_count);
+    node->attrs = (Attrs){attrs.items, attrs.count};
     make_inputs(graph, node, input_count);
+    return node;
+}
 
-    give_unique_name(graph, node, name);
+static Node *append(Graph *graph, Node *node) {
     node->id = graph->id_limit++;
     node->previous = graph->last;
     *(graph->last ? &graph->last->next : &graph->first) = node;
@@ -113,14 +78,30 @@ Node *node_new(Graph *graph, const char *name, const Op *op, Attrs attrs, int in
     return node;
 }
 
-Node *node_copy(Graph *graph, const Node *node, const char *name) {
-    Node *copy =
-        node_new(graph, name, op_named(graph->module->ops, node->op->name), node->attrs, node->input_count);
+Node *node_sharing(Graph *graph, const char *name, const Op *op, Attrs attrs, int input_count) {
+    Node *node = unlisted_node(graph, name, op, attrs, input_count);
+    add_stated_outputs(graph, node);
+    give_unique_name(graph, node, name);
+    return append(graph, node);
+}
+
+Node *node_new(Graph *graph, const char *name, const Op *op, Attrs attrs, int input_count) {
+    attrs.items = pool_copy(graph->pool, attrs.items, (size_t)attrs.count * sizeof(const Attr *));
+    return node_sharing(graph, pool_string(graph->pool, name), op, attrs, input_count);
+}
+
+static void copy_extras(Graph *graph, Node *copy, const Node *node) {
     if (copy->output_count < node->output_count)
         add_outputs(graph, copy, node->output_count);
     copy->device = node->device;
     copy->source = node->source;
     copy->origin = node->origin;
+}
+
+Node *node_copy(Graph *graph, const Node *node, const char *name) {
+    Node *copy =
+        node_new(graph, name, op_named(graph->module->ops, node->op->name), node->attrs, node->input_count);
+    copy_extras(graph, copy, node);
     return copy;
 }
 
@@ -137,7 +118,6 @@ void node_remove(Graph *graph, Node *node) {
         return;
     node->is_removed = true;
     drop_edges_in(node);
-    release_name(graph, node);
     // Its own links stay, so that a walk over the nodes can go on from it.
     *(node->previous ? &node->previous->next : &graph->first) = node->next;
     *(node->next ? &node->next->previous : &graph->last) = node->previous;
@@ -299,8 +279,25 @@ bool value_is_output(const Graph *graph, const Value *value) {
     return false;
 }
 
-static void copy_edges(Graph *graph, Node *const *copies, const Node *node) {
-    Node *copy = copies[node->id];
+// ---- Copying
+
+typedef LIST(const Op *) Ops;
+
+// `ops` remembers, by the id of each op of the original, the copy's.
+static Node *clone_node(Graph *graph, const Node *node, Ops *ops) {
+    while (ops->count <= node->op->id)
+        PUSH(graph->pool, *ops, NULL);
+    const Op **op = &ops->items[node->op->id];
+    *op = *op ? *op : op_named(graph->module->ops, node->op->name);
+    Node *copy = unlisted_node(graph, node->name, *op, node->attrs, node->input_count);
+    if (!node->op->signature) // it may have been declared since
+        add_stated_outputs(graph, copy);
+    copy_extras(graph, copy, node);
+    return append(graph, copy);
+}
+
+static void copy_edges(Graph *graph, const Node *node) {
+    Node *const *copies = graph->copies, *copy = copies[node->id];
     for (int i = 0; i < node->input_count; i++) {
         const Value *input = node_input(node, i);
         node_set_input(copy, i, copies[input->node->id]->outputs[input->index]);
@@ -311,19 +308,19 @@ static void copy_edges(Graph *graph, Node *const *copies, const Node *node) {
 
 Graph *graph_copy(Module *module, const Graph *graph) {
     Graph *copy = graph_new(module);
-    Pool *scratch = pool_new(module->pool);
-    Node **copies = NEW_ARRAY(scratch, Node *, graph->id_limit);
-    copies[graph->sink->id] = copy->sink;
+    copy->original = graph;
+    copy->copies = NEW_ARRAY(copy->pool, Node *, graph->id_limit);
+    copy->copies[graph->sink->id] = copy->sink;
     make_inputs(copy, copy->sink, graph->sink->input_count);
+    Ops ops = {0};
     EACH_NODE (node, graph)
-        copies[node->id] = node_copy(copy, node, node->name);
+        copy->copies[node->id] = clone_node(copy, node, &ops);
     EACH_NODE (node, graph)
-        copy_edges(copy, copies, node);
-    copy_edges(copy, copies, graph->sink);
+        copy_edges(copy, node);
+    copy_edges(copy, graph->sink);
     EACH (input, graph->inputs)
-        PUSH(copy->pool, copy->inputs, copies[(*input)->id]);
+        PUSH(copy->pool, copy->inputs, copy->copies[(*input)->id]);
     EACH (name, graph->output_names)
         PUSH(copy->pool, copy->output_names, *name);
-    pool_free(scratch);
     return copy;
 }

@@ -44,7 +44,7 @@ struct Node {
     const char *name;
     const Op *op;
     const char *device; // NULL for none
-    Attrs attrs;        // only those that are stated
+    Attrs attrs;        // only those that are stated; nodes share the list, so it is never changed in place
     Use *inputs;
     int input_count;
     Value **outputs;
@@ -71,7 +71,11 @@ typedef struct Graph {
     Pool *pool;
     Node *first, *last;
     int node_count, id_limit, stamp;
-    Map names;
+
+    // See names.c. A copy lists only the names that it gave, and asks its original for the others.
+    Map names, suffixes;
+    const struct Graph *original;
+    Node **copies; // by the ids of the original's nodes
 
     // Nodes that stay though nothing reads them: a model's inputs, or the _Arg nodes of a function's body.
     Nodes inputs;
@@ -103,7 +107,8 @@ typedef struct Graph {
 #define EACH_USE(use, value) for (Use *use = (value)->uses; use; use = use->next)
 
 Graph *graph_new(Module *module);
-// The same nodes, inputs and outputs, in `module`. Attrs and weights are shared. Inference is not copied.
+// The same nodes, inputs and outputs, in `module`. Inference is not copied. Names, attrs and weights are
+// shared, so `graph` must last, unchanged, as long as the copy.
 Graph *graph_copy(Module *module, const Graph *graph);
 
 // ---- Nodes
@@ -112,17 +117,21 @@ Graph *graph_copy(Module *module, const Graph *graph);
 // "_1". Outputs are counted from the signature and `attrs`, which is copied. Fails if an attr needed for that
 // is missing.
 Node *node_new(Graph *graph, const char *name, const Op *op, Attrs attrs, int input_count);
+// The same, for a name and attrs that last as long as the graph, and so are not copied.
+Node *node_sharing(Graph *graph, const char *name, const Op *op, Attrs attrs, int input_count);
 // A node like `node`, which may be of another graph, with no inputs set and no control edges.
 Node *node_copy(Graph *graph, const Node *node, const char *name);
 // Drops its edges in. Whatever still reads it must be removed too.
 void node_remove(Graph *graph, Node *node);
 // Gives it exactly that name. A node that has the name gets another.
 void node_rename(Graph *graph, Node *node, const char *name);
+// The same for the name of `holder`, which may have just been removed.
+void node_take_name(Graph *graph, Node *node, Node *holder);
 // NULL if there is none.
 Node *node_named(const Graph *graph, const char *name);
 
 static inline bool is_op(const Node *node, const char *op) {
-    return node->op->name[0] == op[0] && same_text(node->op->name, op);
+    return same_text(node->op->name, op);
 }
 
 // Whether its op has any of these OpFlags.
@@ -198,7 +207,7 @@ bool value_is_output(const Graph *graph, const Value *value);
 // NULL if it is neither stated nor has a default.
 const Attr *node_attr(const Node *node, const char *name);
 void node_set_attr(Graph *graph, Node *node, const Attr *attr);
-void node_remove_attr(Node *node, const char *name);
+void node_remove_attr(Graph *graph, Node *node, const char *name);
 
 int64_t attr_int(const Node *node, const char *name);
 float attr_float(const Node *node, const char *name);
@@ -210,7 +219,12 @@ const Attr *attr_single(const Node *node, const char *name, AttrKind kind);
 const Attr *attr_list(const Node *node, const char *name, AttrKind kind);
 
 // How many tensors an argument of the node's signature stands for, and the dtype of each.
-int argument_count(const Node *node, const Argument *argument);
+int listed_count(const Node *node, const Argument *argument);
+
+static inline int argument_count(const Node *node, const Argument *argument) {
+    return argument->is_type_list || argument->count_attr ? listed_count(node, argument) : 1;
+}
+
 DType argument_dtype(const Node *node, const Argument *argument, int index);
 
 // ---- Whole graphs

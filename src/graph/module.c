@@ -2,7 +2,7 @@
 
 static Module *module_with(Pool *pool, OpTable *ops) {
     Module *module = NEW(pool, Module);
-    *module = (Module){.pool = pool, .ops = ops, .symbols.pool = pool};
+    *module = (Module){pool, pool_new(pool), pool_new(pool), .ops = ops, .symbols.pool = pool};
     return module;
 }
 
@@ -12,6 +12,12 @@ Module *module_new(Pool *pool, const OpDef *const *families) {
     return module;
 }
 
+void module_expect(Module *module, size_t nodes) {
+    pool_expect(module->pool, nodes * 2 * sizeof(Use));
+    pool_expect(module->node_pool, nodes * sizeof(Node));
+    pool_expect(module->value_pool, nodes * sizeof(Value));
+}
+
 Module *module_copy(Pool *pool, const Module *module) {
     return module_copy_declaring(pool, module, NULL, 0);
 }
@@ -19,6 +25,7 @@ Module *module_copy(Pool *pool, const Module *module) {
 Module *module_copy_declaring(Pool *pool, const Module *module, const Signature *const *signatures,
                               int count) {
     Module *copy = module_with(pool, op_table_copy(pool, module->ops));
+    module_expect(copy, (size_t)module->graph->node_count);
     for (int i = 0; i < count; i++)
         op_declare(copy->ops, signatures[i]);
     copy->producer = module->producer;

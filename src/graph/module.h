@@ -27,6 +27,8 @@ typedef struct Alias {
 
 struct Module {
     Pool *pool;
+    Pool *node_pool,
+        *value_pool; // apart from all else, so that a walk over a large graph reads little memory
     OpTable *ops;
     Symbols symbols;
     Graph *graph;
@@ -46,11 +48,14 @@ struct Module {
 
 // With an empty main graph. `families` is as for op_table_new().
 Module *module_new(Pool *pool, const OpDef *const *families);
-// A module that can be changed without touching `module`, which must outlive it.
+// A module that can be changed without touching `module`, which must outlive it and stay as it is.
 Module *module_copy(Pool *pool, const Module *module);
 // The same, with custom ops declared.
 Module *module_copy_declaring(Pool *pool, const Module *module, const Signature *const *signatures,
                               int count);
+
+// Prepares for a graph of so many nodes.
+void module_expect(Module *module, size_t nodes);
 
 // NULL if there is none of that name.
 const Function *module_function(const Module *module, const char *name);

@@ -12,20 +12,20 @@ const Attr *node_attr(const Node *node, const char *name) {
 }
 
 void node_set_attr(Graph *graph, Node *node, const Attr *attr) {
+    Attrs attrs = {0};
     EACH (stated, node->attrs)
-        if (same_text((*stated)->name, attr->name)) {
-            *stated = attr;
-            return;
-        }
-    PUSH(graph->pool, node->attrs, attr);
+        PUSH(graph->pool, attrs, same_text((*stated)->name, attr->name) ? attr : *stated);
+    if (!attrs_find(&attrs, attr->name))
+        PUSH(graph->pool, attrs, attr);
+    node->attrs = attrs;
 }
 
-void node_remove_attr(Node *node, const char *name) {
-    int kept = 0;
+void node_remove_attr(Graph *graph, Node *node, const char *name) {
+    Attrs kept = {0};
     EACH (attr, node->attrs)
         if (!same_text((*attr)->name, name))
-            node->attrs.items[kept++] = *attr;
-    node->attrs.count = kept;
+            PUSH(graph->pool, kept, *attr);
+    node->attrs = kept;
 }
 
 static const Attr *attr_of_kind(const Node *node, const char *name, AttrKind kind, bool is_list) {
@@ -66,10 +66,10 @@ const char *attr_string(const Node *node, const char *name) {
     return attr_single(node, name, ATTR_STRING)->strings[0].data;
 }
 
-int argument_count(const Node *node, const Argument *argument) {
+int listed_count(const Node *node, const Argument *argument) {
     if (argument->is_type_list)
         return attr_list(node, argument->type_attr, ATTR_TYPE)->count;
-    int64_t count = argument->count_attr ? attr_int(node, argument->count_attr) : 1;
+    int64_t count = attr_int(node, argument->count_attr);
     if (count < 0 || count > INT_MAX / 64)
         fail("the attr '%s' of node '%s' (%s) is %lld, which is not a possible number of tensors",
              argument->count_attr, node->name, node->op->name, (long long)count);

@@ -22,6 +22,7 @@ typedef struct NodeReader {
     const Attrs *bound; // as for attrs_decode()
     int input_count;
     Node *node;
+    Map *decoded; // if set, the Attrs that were made of each list of attrs, by its address
 } NodeReader;
 
 // How many of its inputs are not control edges.

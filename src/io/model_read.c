@@ -17,7 +17,10 @@ typedef struct ModelReader {
 
 static void parse_binary(void *argument) {
     ModelReader *reader = argument;
-    reader->message = wire_parse(reader->module->pool, reader->format.message, reader->format.content);
+    const Format *format = &reader->format;
+    reader->message = format->message == &graph_def__descriptor
+                          ? graph_def_parse(reader->module->pool, format->content)
+                          : wire_parse(reader->module->pool, format->message, format->content);
 }
 
 static void graph_def_decode(Module *module, const GraphDef *proto, const char *signature) {

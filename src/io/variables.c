@@ -64,11 +64,11 @@ static void add_handle(Freezer *freezer, Handle handle) {
 }
 
 // What was noted of a node's outputs, or of where it must be placed, was true only of the handle.
-static void forget_handle(Node *node) {
-    node_remove_attr(node, "_output_shapes");
-    node_remove_attr(node, "_handle_shapes");
-    node_remove_attr(node, "_handle_dtypes");
-    node_remove_attr(node, "_class");
+static void forget_handle(Graph *graph, Node *node) {
+    node_remove_attr(graph, node, "_output_shapes");
+    node_remove_attr(graph, node, "_handle_shapes");
+    node_remove_attr(graph, node, "_handle_dtypes");
+    node_remove_attr(graph, node, "_class");
     node->source = NULL;
 }
 
@@ -82,7 +82,7 @@ static void retype_passer(Graph *graph, Node *node, int output, DType dtype) {
         node_set_attr(graph, node, attr_of_type(graph->pool, "T", dtype));
     }
     node->op = op_named(graph->module->ops, without_ref(node));
-    forget_handle(node);
+    forget_handle(graph, node);
 }
 
 // Gives a node of the op `op` the inputs, the name and the place of `node`. It has `extra` inputs still to be

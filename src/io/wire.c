@@ -90,13 +90,22 @@ static bool is_utf8(Bytes text) {
     return is_valid;
 }
 
+static bool is_ascii(Bytes text) {
+    uint64_t bits = 0, word = 0;
+    size_t at = 0;
+    for (; at + sizeof word <= text.size; at += sizeof word) {
+        memcpy(&word, text.data + at, sizeof word);
+        bits |= word;
+    }
+    for (; at < text.size; at++)
+        bits |= (unsigned char)text.data[at];
+    return !(bits & UINT64_C(0x8080808080808080));
+}
+
 const char *string_fault(Bytes text) {
     if (memchr(text.data, 0, text.size))
         return "holds a zero byte";
-    unsigned char bits = 0;
-    for (size_t i = 0; i < text.size; i++)
-        bits |= (unsigned char)text.data[i];
-    return bits < 0x80 || is_utf8(text) ? NULL : "is not valid UTF-8";
+    return is_ascii(text) || is_utf8(text) ? NULL : "is not valid UTF-8";
 }
 
 // ---- The check
@@ -186,12 +195,16 @@ static void leave_to_pool(void *state, void *memory) {
 void *wire_parse(Pool *pool, const ProtobufCMessageDescriptor *descriptor, Bytes content) {
     if (content.size > MAX_MESSAGE_BYTES)
         fail("it has %zu bytes; the limit is %zu", content.size, MAX_MESSAGE_BYTES);
-    check_message(&(Check){.start = content.data}, descriptor, content, 0);
+    return wire_parse_part(pool, descriptor, content, content.data, 0);
+}
+
+void *wire_parse_part(Pool *pool, const ProtobufCMessageDescriptor *descriptor, Bytes part, const char *start,
+                      int depth) {
+    check_message(&(Check){start}, descriptor, part, depth);
 
     Allocation allocation = {.pool = pool};
     ProtobufCAllocator allocator = {allocate, leave_to_pool, &allocation};
-    void *message =
-        protobuf_c_message_unpack(descriptor, &allocator, content.size, (const uint8_t *)content.data);
+    void *message = protobuf_c_message_unpack(descriptor, &allocator, part.size, (const uint8_t *)part.data);
     if (allocation.has_failed)
         fail_out_of_memory();
     if (!message)

@@ -25,6 +25,11 @@ bool take_field(Bytes *rest, WireField *field);
 // Gives a message that lives in `pool` and shares nothing with `content`. A zero byte follows each `bytes`
 // field.
 void *wire_parse(Pool *pool, const ProtobufCMessageDescriptor *descriptor, Bytes content);
+// The same for a part of a file, which lies `depth` messages deep. `start` is for the positions in errors.
+void *wire_parse_part(Pool *pool, const ProtobufCMessageDescriptor *descriptor, Bytes part, const char *start,
+                      int depth);
+// As wire_parse(), but nodes share what they have in common, which makes a large graph far smaller.
+struct GraphDef *graph_def_parse(Pool *pool, Bytes content);
 // A message with no field set.
 void *message_new(Pool *pool, const ProtobufCMessageDescriptor *descriptor);
 // Memory for a part of a message, with a zero byte after it.

@@ -17,7 +17,7 @@ typedef LIST(Datum) Data;
 
 typedef struct Replacement {
     Value *old, *new_value;
-    bool may_close_cycle;
+    bool may_close_cycle, takes_name;
 } Replacement;
 
 // Where expressions are evaluated.

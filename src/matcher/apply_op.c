@@ -43,9 +43,9 @@ Value *datum_to_value(Workshop *shop, Datum datum, DType dtype) {
     datum = as_tensor(shop, datum, dtype);
     if (datum.kind == DATUM_VALUE)
         return datum.value;
-    // Weights get one node, however many steps of an unrolled layer use them.
+    // Weights get one node, however many steps of an unrolled layer use them. So do absent inputs.
     const Tensor *tensor = datum.tensors[0];
-    bool is_shared = !is_small(&tensor->shape) && !shop->keeps_constant_ops;
+    bool is_shared = (!is_small(&tensor->shape) || datum_is_absent(datum)) && !shop->keeps_constant_ops;
     Node *node = is_shared ? constant_node(shop->graph, tensor) : NULL;
     if (node && same_device(node->device, shop->builder.device))
         return node->outputs[0];

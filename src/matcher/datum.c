@@ -117,9 +117,7 @@ static bool can_be_listed(const Type *type) {
     return count <= MAX_LISTED_ELEMENTS && (dtype_is_real(type->dtype) || type->dtype == DT_STRING);
 }
 
-Datum datum_contents(Graph *graph, Pool *pool, Datum datum) {
-    if (!datum_is_tensor(datum))
-        return datum;
+Datum tensor_contents(Graph *graph, Pool *pool, Datum datum) {
     const Tensor *tensor = datum_constant(graph, datum);
     Type type = datum_type(datum);
     if (!tensor && !type.elements)

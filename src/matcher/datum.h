@@ -98,9 +98,14 @@ Datum datum_of_tensor(Pool *pool, const Tensor *tensor);
 
 // What is known of the type of a DATUM_VALUE or DATUM_TENSOR. Fails on anything else.
 Type datum_type(Datum datum);
-// The contents of a tensor as a number or nested lists, as far as they are known. Other data stay as they
-// are.
-Datum datum_contents(Graph *graph, Pool *pool, Datum datum);
+// The contents of a tensor as a number or nested lists, as far as they are known.
+Datum tensor_contents(Graph *graph, Pool *pool, Datum datum);
+
+// The same for any datum: what is no tensor stays as it is.
+static inline Datum datum_contents(Graph *graph, Pool *pool, Datum datum) {
+    return datum_is_tensor(datum) ? tensor_contents(graph, pool, datum) : datum;
+}
+
 // The tensor, if it is a constant one; else NULL.
 const Tensor *datum_constant(Graph *graph, Datum datum);
 // Whether it is `none`, left out, or the empty constant that stands for an absent input.

@@ -3,12 +3,11 @@
 #include "graph/infer.h"
 #include "graph/module.h"
 #include "graph/scope.h"
+#include "matcher/roster.h"
 #include "matcher/search.h"
 
 // Rules that keep firing past FIRINGS_PER_NODE are taken to be undoing each other.
 enum { FIRINGS_PER_NODE = 16, LEAST_FIRING_LIMIT = 2000, RECENT_FIRINGS = 32, TRIALS_PER_SCRATCH = 256 };
-
-typedef LIST(const Rule *) Rules;
 
 typedef struct Engine {
     Graph *graph;
@@ -16,30 +15,15 @@ typedef struct Engine {
     Progress *progress;
     Pool *pool;
     int first_rule, end_rule; // those at work
-    LIST(Rules *) by_op;      // the rules that can start from each op, made when it is first met
+    Roster *roster;
     Nodes queue;
     LIST(bool) awaits_revisit; // by node id
     Trial trial;
     int trials;
-    OpSet present; // the ops that the graph has, or has had since it was inferred
     bool is_inferred;
     int64_t firings_left;
     const Rule *recent[RECENT_FIRINGS];
 } Engine;
-
-static const Rules *rules_for(Engine *engine, const Op *op) {
-    while (engine->by_op.count <= op->id)
-        PUSH(engine->pool, engine->by_op, NULL);
-    Rules **rules = &engine->by_op.items[op->id];
-    if (!*rules) {
-        *rules = NEW(engine->pool, Rules);
-        EACH (rule, engine->set->rules)
-            if ((!engine->progress->only || engine->progress->only == *rule) &&
-                rule_starts_at(*rule, op->name))
-                PUSH(engine->pool, **rules, *rule);
-    }
-    return *rules;
-}
 
 static _Noreturn void fail_endless(const Engine *engine) {
     Text names = {.pool = engine->pool};
@@ -71,7 +55,7 @@ static void touch_origins(const Rule *rule, Nodes matched) {
 }
 
 static void enqueue(Engine *engine, Node *node) {
-    engine->present |= node->op->alone;
+    roster_note_op(engine->roster, node->op);
     PUSH(engine->pool, engine->queue, node);
 }
 
@@ -100,9 +84,6 @@ static void note_firing(Engine *engine, const Rule *rule, const char *name) {
 }
 
 static bool may_fire(const Engine *engine, const Rule *rule) {
-    EACH (needed, rule->needs)
-        if (!(*needed & engine->present))
-            return false;
     const Progress *progress = engine->progress;
     return !progress->stops || progress->firings < progress->stop_after || rule->stage >= STAGE_EXPORT;
 }
@@ -111,13 +92,13 @@ static bool may_fire(const Engine *engine, const Rule *rule) {
 static void visit(Engine *engine, Node *node, int first_rule) {
     if (node->is_removed || scope_is_dead(node->scope))
         return;
-    const Rules rules = *rules_for(engine, node->op);
-    for (int i = 0; i < rules.count && rules.items[i]->index < engine->end_rule; i++) {
+    const Rules rules = roster_rules(engine->roster, node->op, first_rule, engine->end_rule);
+    for (int i = 0; i < rules.count; i++) {
         const Rule *rule = rules.items[i];
-        if (rule->index < first_rule || !may_fire(engine, rule))
+        if (!may_fire(engine, rule))
             continue;
         if (++engine->trials % TRIALS_PER_SCRATCH == 0) {
-            pool_clear(engine->trial.scratch);
+            pool_recycle(engine->trial.scratch);
             engine->trial = (Trial){engine->graph, engine->trial.scratch};
         }
         const char *name = node->name;
@@ -140,7 +121,7 @@ static void refresh(Engine *engine) {
 static bool sweep_graph(Engine *engine, int first_rule) {
     int before = engine->progress->firings;
     engine->queue.count = 0;
-    engine->present = 0;
+    roster_forget_ops(engine->roster);
     EACH_NODE (node, engine->graph)
         enqueue(engine, node);
     int next = 0;
@@ -173,7 +154,12 @@ static int group_end(const RuleSet *set, int first) {
 
 void apply_rules(Graph *graph, const RuleSet *set, Stage first, Stage last, Progress *progress) {
     Pool *pool = pool_new(graph->pool);
-    Engine engine = {graph, set, progress, pool, .trial = {graph, pool_new(pool)}};
+    Engine engine = {graph,
+                     set,
+                     progress,
+                     pool,
+                     .roster = roster_new(pool, set, progress->only),
+                     .trial = {graph, pool_new(pool)}};
     engine.firings_left = (int64_t)FIRINGS_PER_NODE * graph->node_count + LEAST_FIRING_LIMIT;
     if (!progress->by_rule)
         progress->by_rule = NEW_ARRAY(graph->pool, int, set->rules.count);

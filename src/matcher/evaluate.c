@@ -137,10 +137,8 @@ static Datum evaluate_call(Workshop *shop, Frame *frame, const Expr *expr) {
     return expr->action->run(&call);
 }
 
-Datum evaluate(Workshop *shop, Frame *frame, const Expr *expr) {
+Datum evaluate_in_full(Workshop *shop, Frame *frame, const Expr *expr) {
     switch (expr->kind) {
-    case EXPR_LITERAL:
-        return expr->literal;
     case EXPR_NAME: // it is unbound if it stands on the side of an `or` that was not taken
         return frame->slots[expr->slot].kind == DATUM_UNSET ? UNKNOWN_DATUM
                                                             : force(shop, frame->slots[expr->slot]);

@@ -21,8 +21,17 @@ typedef struct Lazy {
     Datum result; // once it has been worked out
 } Lazy;
 
+Datum evaluate_in_full(Workshop *shop, Frame *frame, const Expr *expr);
+
 // Fails where an action refuses, or data are of the wrong kind. What cannot be told is DATUM_UNKNOWN.
-Datum evaluate(Workshop *shop, Frame *frame, const Expr *expr);
+static inline Datum evaluate(Workshop *shop, Frame *frame, const Expr *expr) {
+    if (expr->kind == EXPR_LITERAL)
+        return expr->literal;
+    if (expr->kind == EXPR_NAME && frame->slots[expr->slot].kind == DATUM_VALUE)
+        return frame->slots[expr->slot];
+    return evaluate_in_full(shop, frame, expr);
+}
+
 // Works out a DATUM_LAZY. Any other datum stays as it is.
 Datum force(Workshop *shop, Datum datum);
 // Gives each Carry that the frame has built its `next`.

@@ -71,12 +71,16 @@ static inline bool unbind(Search *search, int mark) {
 // Whether the subject's op alone rules the expression out. An explanation needs the whole search, to say
 // what was wanted.
 static inline bool is_sifted_out(const Search *search, const Expr *expr, Datum subject) {
-    return subject.kind == DATUM_VALUE && !expr->sieve.parameters &&
-           !(expr->sieve.ops & subject.value->node->op->alone) &&
-           !has_flag(subject.value->node, OP_IDENTITY) && !search->trial->miss;
+    if (subject.kind != DATUM_VALUE || expr->sieve.parameters || search->trial->miss)
+        return false;
+    const Node *node = subject.value->node;
+    if (expr->sieve.ops & node->op->alone)
+        return false;
+    if (!has_flag(node, OP_IDENTITY) || node->input_count != 1)
+        return true;
+    node = node_input(node, 0)->node;
+    return !(expr->sieve.ops & node->op->alone) && !has_flag(node, OP_IDENTITY);
 }
-
-bool op_fits(const Expr *expr, const char *op);
 
 // How many distinct nodes and conditions have been met.
 int search_progress(Search *search);

@@ -72,8 +72,13 @@ bool bind_slot(Search *search, Frame *frame, const Expr *name, Datum subject) {
     subject = forced(search, subject);
     Pool *pool = search->shop.scratch;
     return are_equal(search, bound, subject) ||
-           (is_furthest(search) && missed(search, &name->place, subject, "%s is %s here, but was %s", name->name,
-                                          datum_text(pool, subject), datum_text(pool, bound)));
+           (is_furthest(search) && missed(search, &name->place, subject, "%s is %s here, but was %s",
+                                          name->name, datum_text(pool, subject), datum_text(pool, bound)));
+}
+
+static bool bind_and_pursue(Search *search, Frame *frame, const Expr *name, Datum subject, const Goal *then) {
+    const int mark = search->trail.count;
+    return (bind_slot(search, frame, name, subject) && pursue(search, then)) || unbind(search, mark);
 }
 
 static bool pursue_match(Search *search, const Goal *goal) {
@@ -106,8 +111,6 @@ static bool is_taken(const Frame *frame, const Expr *definition, Datum subject) 
 static bool match_name(Search *search, Frame *frame, const Expr *name, Datum subject, const Goal *then) {
     const Expr *definition = frame->clause->slots.items[name->slot].definition;
     const int mark = search->trail.count;
-    if (is_plain_name(frame, name))
-        return (bind_slot(search, frame, name, subject) && pursue(search, then)) || unbind(search, mark);
     subject = forced(search, subject);
     if (is_looked_through(search, definition, subject))
         return look_through(search, frame, name, subject, then);
@@ -155,8 +158,6 @@ static bool match_list(Search *search, Frame *frame, const Expr *expr, Datum sub
 }
 
 static bool match_kind(Search *search, Frame *frame, const Expr *expr, Datum subject, const Goal *then) {
-    if (expr->kind == EXPR_ANY)
-        return pursue(search, then);
     if (expr->kind == EXPR_NAME)
         return match_name(search, frame, expr, subject, then);
     subject = forced(search, subject);
@@ -192,7 +193,9 @@ bool match(Search *search, Frame *frame, const Expr *expr, Datum subject, const 
         return missed(search, &expr->place, subject, "the search passed its limit of %d steps, %d deep",
                       MAX_SEARCH_STEPS, MAX_SEARCH_DEPTH);
     search->depth++;
-    bool found = match_kind(search, frame, expr, subject, then);
+    bool found = expr->kind == EXPR_ANY       ? pursue(search, then)
+                 : is_plain_name(frame, expr) ? bind_and_pursue(search, frame, expr, subject, then)
+                                              : match_kind(search, frame, expr, subject, then);
     search->depth--;
     return found;
 }

@@ -113,7 +113,18 @@ static bool pursue_roots(Search *search, const Goal *goal) {
 
 bool match_clause(Search *search, Frame *frame, Datum subject, const Goal *then) {
     const Clause *clause = frame->clause;
-    const bool is_one_line = clause->roots.count == 1 && !clause->lets.count && !clause->conditions.count;
-    Goal rest = {pursue_roots, then, frame, .subject = subject, .index = 1};
-    return match(search, frame, clause->roots.items[0].line->key, subject, is_one_line ? then : &rest);
+    const Line *root = clause->roots.items[0].line;
+    const Goal rest = {pursue_roots, then, frame, .subject = subject, .index = 1};
+    const bool has_more = clause->roots.count > 1 || clause->lets.count || clause->conditions.count;
+    Datum *slot = &frame->slots[root->key->slot];
+    if (clause->lines.count > 1 || slot->kind != DATUM_UNSET || subject.kind != DATUM_VALUE ||
+        has_flag(subject.value->node, OP_IDENTITY))
+        return match(search, frame, root->key, subject, has_more ? &rest : then);
+    // Most clauses are one line, whose name has nothing to be checked against.
+    *slot = subject;
+    frame->is_defined[root->key->slot] = true;
+    if (match(search, frame, root->expr, subject, has_more ? &rest : then))
+        return true;
+    *slot = (Datum){0};
+    return frame->is_defined[root->key->slot] = false;
 }

@@ -3,7 +3,7 @@
 
 bool op_fits(const Expr *expr, const char *op) {
     EACH (name, expr->ops)
-        if ((*name)[0] == op[0] && same_text(*name, op))
+        if (same_text(*name, op))
             return true;
     return expr->regex ? regex_fits(expr->regex, op) : expr->ops.count == 0;
 }
@@ -76,11 +76,14 @@ static bool covers_inputs(const Expr *expr, const Node *node) {
 }
 
 static bool match_operand(Search *search, const Goal *goal, Datum subject, int taken) {
+    const Expr *expr = operand(goal->expr, goal->index);
+    if (goal->index + 1 == goal->expr->operands.count)
+        return match(search, goal->frame, expr, subject, goal->then);
     Goal rest = *goal;
     rest.index++;
     rest.outer = goal;
     rest.taken = taken;
-    return match(search, goal->frame, operand(goal->expr, goal->index), subject, &rest);
+    return match(search, goal->frame, expr, subject, &rest);
 }
 
 static bool match_input(Search *search, const Goal *goal, int input) {
@@ -118,6 +121,12 @@ static bool match_spread(Search *search, const Goal *goal, int first) {
     return match_operand(search, goal, datum_list(items, count), ANY_POSITION);
 }
 
+// In `Mul(_, _)` the other order would find nothing new.
+static bool takes_any_pair(const Expr *expr) {
+    return expr->operands.count == 2 && operand(expr, 0)->kind == EXPR_ANY &&
+           operand(expr, 1)->kind == EXPR_ANY;
+}
+
 // Spares a long search below the first of two inputs that commute, when the second plainly cannot fit.
 static bool leaves_a_fit(const Search *search, const Goal *goal, int left) {
     const Expr *expr = goal->expr;
@@ -147,7 +156,7 @@ static bool pursue_operands(Search *search, const Goal *goal) {
         input += before->is_spread ? spread_length(expr, node) - 1 : 0;
     bool commutes = has_flag(node, OP_COMMUTATIVE) && node->input_count == 2 && input < 2 &&
                     node_input(node, 0)->type.dtype != DT_STRING;
-    if (!commutes)
+    if (!commutes || takes_any_pair(expr))
         return match_input(search, goal, input);
     return (leaves_a_fit(search, goal, 1 - input) && match_input(search, goal, input)) ||
            (leaves_a_fit(search, goal, input) && match_input(search, goal, 1 - input));

@@ -41,7 +41,9 @@ static const struct {
 
 Expr *expr_new(Pool *pool, ExprKind kind, const Place *place) {
     Expr *expr = NEW(pool, Expr);
-    *expr = (Expr){kind, *place, .length = place->scalar ? (int)strlen(place->scalar + place->offset) : 0};
+    *expr = (Expr){.kind = kind,
+                   .place = *place,
+                   .length = place->scalar ? (int)strlen(place->scalar + place->offset) : 0};
     return expr;
 }
 

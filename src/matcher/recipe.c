@@ -1,5 +1,6 @@
 #include "matcher/recipe.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 static void note(Recipe *recipe, uint64_t word) {

@@ -75,7 +75,8 @@ typedef struct Rule {
     Clause clause;
     Lines replacements;
     LIST(RuleTest) tests;
-    LIST(OpSet) needs; // it cannot match in a graph that has no op of one of these
+    LIST(const Expr *) needs; // it cannot match in a graph that lacks the ops for one of these
+    const Expr *guard; // for a rule that starts at any op: a condition that needs only that node; or NULL
     int index;         // in its set
 } Rule;
 

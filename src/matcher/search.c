@@ -1,9 +1,9 @@
 // Searches for a whole rule, and replaces what it finds.
 #include "matcher/goal.h"
 
-bool rule_starts_at(const Rule *rule, const char *op) {
+bool rule_starts_at(const Rule *rule, const Op *op) {
     const Expr *root = rule->clause.roots.items[0].line->expr;
-    return root->kind == EXPR_OP ? op_fits(root, op) : (root->sieve.ops & op_set_of(op)) != 0;
+    return (root->sieve.ops & op->alone) && (root->kind != EXPR_OP || op_fits(root, op->name));
 }
 
 static void prepare(void *patch) {
@@ -32,6 +32,18 @@ static bool pursue_replacement(Search *search, const Goal *goal) {
     return true;
 }
 
+// A rule that is tried on every node is mostly turned down by its first condition, with no search.
+static bool passes_guard(Search *search) {
+    const Rule *rule = search->patch.rule;
+    if (!rule->guard || search->trial->miss || search->start->fault)
+        return true;
+    Datum *root = &search->patch.frame->slots[rule->clause.roots.items[0].line->key->slot];
+    *root = datum_of_node(search->shop.graph, search->start);
+    Datum verdict = evaluate_or_miss(search, search->patch.frame, rule->guard);
+    *root = (Datum){0};
+    return datum_is_true(datum_contents(search->shop.graph, search->shop.scratch, verdict));
+}
+
 static bool search_from_start(Search *search) {
     Frame *frame = search->patch.frame;
     const Node *node = search->start;
@@ -58,7 +70,7 @@ bool try_rule(Trial *trial, const Rule *rule, Node *node) {
                      .takes_shortcuts = !trial->miss};
     search.shop.matched.count = search.trail.count = 0;
 
-    bool fired = search_from_start(&search);
+    bool fired = passes_guard(&search) && search_from_start(&search);
     if (!fired && search.took_shortcut) { // it may have passed the only way by
         search.takes_shortcuts = false;
         fired = search_from_start(&search);

@@ -31,7 +31,7 @@ typedef struct Trial {
 } Trial;
 
 // Whether the rule's search can start from a node of this op.
-bool rule_starts_at(const Rule *rule, const char *op);
+bool rule_starts_at(const Rule *rule, const Op *op);
 // Whether the rule fires with its search starting from `node`. The graph must have been inferred.
 bool try_rule(Trial *trial, const Rule *rule, Node *node);
 

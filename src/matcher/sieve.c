@@ -89,12 +89,29 @@ static void add_needs(Pool *pool, Rule *rule, const Expr *expr, bool *is_seen) {
         add_needs(pool, rule, definition, is_seen);
     }
     if (expr->kind != EXPR_NAME && expr->sieve.ops != EVERY_OP)
-        PUSH(pool, rule->needs, expr->sieve.ops);
+        PUSH(pool, rule->needs, expr);
     if (expr->kind == EXPR_BINARY && expr->operation == OPERATOR_OR)
         return;
     EACH (inner, expr->operands)
         if (expr->kind != EXPR_CALL || !expr->pattern->is_optional[inner->position])
             add_needs(pool, rule, inner->expr, is_seen);
+}
+
+static bool reads_only(const Expr *expr, int slot) {
+    EACH (inner, expr->operands)
+        if (!reads_only(inner->expr, slot))
+            return false;
+    return expr->kind != EXPR_NAME || expr->slot == slot;
+}
+
+static const Expr *guard_of(const Clause *clause) {
+    const Line *root = clause->roots.items[0].line;
+    if (root->expr->kind != EXPR_OP || root->expr->sieve.ops != EVERY_OP || clause->conditions.count == 0)
+        return NULL;
+    const Expr *first = clause->conditions.items[0];
+    while (first->kind == EXPR_BINARY && first->operation == OPERATOR_AND)
+        first = operand(first, 0);
+    return reads_only(first, root->key->slot) ? first : NULL;
 }
 
 // Patterns may use each other in a circle, so the sets start empty and grow until none does.
@@ -112,5 +129,6 @@ void make_sieves(Pool *pool, const RuleSet *set) {
         bool *is_seen = NEW_ARRAY(pool, bool, clause->slots.count);
         EACH (root, clause->roots)
             add_needs(pool, *rule, root->line->key, is_seen);
+        (*rule)->guard = guard_of(clause);
     }
 }

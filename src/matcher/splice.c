@@ -16,7 +16,7 @@ static bool is_input(const Node *node) {
     return has_flag(node, OP_FLOW) && (starts_with(node->op->name, "Placeholder") || is_op(node, "_Arg"));
 }
 
-static void hand_over_name(const Patch *patch, Replacement *replacement, int named) {
+static void choose_heir(const Patch *patch, Replacement *replacement, int named) {
     Workshop *shop = patch->shop;
     const Node *old = replacement->old->node;
     if (!is_new(patch, replacement->new_value->node) || old->stamp == named || is_input(old))
@@ -27,7 +27,7 @@ static void hand_over_name(const Patch *patch, Replacement *replacement, int nam
         replacement->new_value =
             build_value(&shop->builder, "Identity", VALUES(replacement->new_value), NO_ATTRS);
     }
-    node_rename(shop->graph, replacement->new_value->node, old->name);
+    replacement->takes_name = true;
     replacement->new_value->node->stamp = replacement->old->node->stamp = named;
 }
 
@@ -83,7 +83,7 @@ Nodes patch_commit(Patch *patch) {
     Nodes readers = {0}, suspects = {0}, changed = {0};
     int named = ++shop->graph->stamp;
     EACH (replacement, shop->replacements) {
-        hand_over_name(patch, replacement, named);
+        choose_heir(patch, replacement, named);
         if (is_new(patch, replacement->new_value->node))
             hand_over_shape(&replacement->old->type.shape, &replacement->new_value->type.shape);
         move_readers(patch, replacement, &readers);
@@ -102,6 +102,9 @@ Nodes patch_commit(Patch *patch) {
     EACH (reader, readers)
         PUSH(shop->scratch, changed, *reader);
     sweep(patch, suspects);
+    EACH (replacement, shop->replacements)
+        if (replacement->takes_name)
+            node_take_name(shop->graph, replacement->new_value->node, replacement->old->node);
     patch_forget(patch);
     return changed;
 }

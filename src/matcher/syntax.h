@@ -76,25 +76,26 @@ typedef struct Sieve {
     uint32_t parameters;
 } Sieve;
 
+// What the search reads at each step comes first. `sieve`, `slot`, `action`, `pattern` and `parameter_count`
+// are set when the rule is compiled.
 struct Expr {
+    Sieve sieve;
     ExprKind kind;
-    Place place;
-    int length; // of its text
+    int slot;
     LIST(Operand) operands;
+    const Action *action;
+    const Pattern *pattern;
+    int parameter_count; // the action's
 
-    Datum literal;
     Operator operation;
+    Datum literal;
     const char *name; // of an EXPR_NAME or EXPR_CALL
     Names ops;        // an EXPR_OP fits these; with none and no regex, it fits any
     const Regex *regex;
     bool has_more_inputs, has_more_attrs; // `...` and `**`
 
-    // Set when the rule is compiled.
-    int slot;
-    const Action *action;
-    int parameter_count; // the action's
-    const Pattern *pattern;
-    Sieve sieve;
+    int length; // of its text
+    Place place;
 };
 
 static inline Expr *operand(const Expr *expr, int index) {
@@ -108,6 +109,9 @@ Expr *expr_new(Pool *pool, ExprKind kind, const Place *place);
 void expr_add(Pool *pool, Expr *expr, Expr *added);
 // As it was written.
 const char *expr_text(Pool *pool, const Expr *expr);
+
+// Whether an EXPR_OP names the op.
+bool op_fits(const Expr *expr, const char *op);
 
 // With `whole`, the pattern must fit all of a text, not just some part.
 const Regex *regex_compile(Pool *pool, const Place *place, const char *pattern, bool whole);

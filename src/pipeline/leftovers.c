@@ -36,7 +36,7 @@ static Site *add_site(Survey *survey, SiteKind kind, const char *name) {
 
 static void try_rules(Survey *survey, Site *site, Node *node) {
     EACH (rule, survey->rules->rules) {
-        if ((*rule)->stage != STAGE_FUSE || !rule_starts_at(*rule, node->op->name))
+        if ((*rule)->stage != STAGE_FUSE || !rule_starts_at(*rule, node->op))
             continue;
         Miss miss = {.depth = site->miss.depth};
         Trial trial = {survey->graph, survey->scratch, .only_looks = true, .miss = &miss};
