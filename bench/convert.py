@@ -1,7 +1,8 @@
-"""Makes the forms of a case that the peers read. It runs in a worker, as it needs TensorFlow."""
+"""Makes the forms of a case that the engines read. Those of the peers are made in a worker, as they need TensorFlow."""
 
 from __future__ import annotations
 
+import subprocess
 from pathlib import Path
 
 from cases import Run
@@ -36,6 +37,11 @@ def to_tflite(run: Run) -> None:
     outputs = [name.split(":")[0] for name in run.arrays("outputs")]
     converter = tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(str(run.graph), list(shapes), outputs, shapes)
     form_path(run, "tflite").write_bytes(converter.convert())
+
+
+def to_ready(command: Path, run: Run) -> None:
+    boundary = ["--inputs", ",".join(run.arrays("inputs")), "--outputs", ",".join(run.arrays("outputs"))]
+    subprocess.run([command, "--quiet", "--target", "ready", *boundary, run.graph, form_path(run, "ready")], check=True)
 
 
 def converted_mark(run: Run) -> Path:

@@ -27,7 +27,7 @@ class Loaded(NamedTuple):
 def load_ours(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Loaded:
     import graphrewrite
 
-    model = graphrewrite.Model(path, inputs=list(feeds), outputs=names, threads=threads)
+    model = graphrewrite.Model(path, inputs=list(feeds), outputs=names, threads=threads, rewrite=path.stem != "ready")
     call = model.bind(*feeds.values())
     return Loaded(call, call)
 
@@ -135,7 +135,7 @@ def importer(module: str) -> Callable[[], Any]:
 
 
 ENGINES = {
-    OURS: Engine(importer("graphrewrite"), load_ours, ("graph",)),
+    OURS: Engine(importer("graphrewrite"), load_ours, ("graph", "ready")),
     "ONNX Runtime": Engine(importer("onnxruntime"), load_onnxruntime, ("native", "onnx")),
     "OpenVINO": Engine(OpenVino, load_openvino, ("native", "onnx", "graph")),
     "TensorFlow": Engine(importer("tensorflow"), load_tensorflow, ("graph",)),
@@ -144,8 +144,8 @@ ENGINES = {
 
 
 def form_path(run: Run, form: str) -> Path:
-    """The graph as it is; as tf2onnx converts it; rebuilt on ONNX's own recurrent ops; or for TensorFlow Lite."""
-    files = {"onnx": "converted.onnx", "native": "native.onnx", "tflite": f"run{run.index}.tflite"}
+    """The graph as it is; rewritten; as tf2onnx converts it; rebuilt on ONNX's own recurrent ops; or for TF Lite."""
+    files = {"ready": "ready.pb", "onnx": "converted.onnx", "native": "native.onnx", "tflite": f"run{run.index}.tflite"}
     return run.graph if form == "graph" else run.cache / files[form]
 
 

@@ -21,6 +21,7 @@ from engines import ENGINES, OURS, forms_of
 
 PARTS = ("speed", "extra", "load", "rewriter")
 SETTLE_SECONDS = 0.06  # for the threads of the engine before to stop spinning
+LOADS = 3  # each in a new process, of which the best counts
 HOPELESS = 1.6  # a form that takes this many times as long as the best peer is not timed again
 
 
@@ -51,6 +52,7 @@ class Bench:
             for run in runs:
                 if not convert.converted_mark(run).exists():
                     ask(convert.convert, run)
+                convert.to_ready(self.command, run)
         return runs
 
     def extra_runs(self) -> list[Run]:
@@ -77,7 +79,7 @@ class Bench:
         times: dict[tuple[str, str], list[float]] = {
             (engine, form): []
             for engine, ask in workers.items()
-            for form in forms_of(engine, run)
+            for form in (("graph",) if engine == OURS else forms_of(engine, run))
             if ask(worker.load, engine, form, run, threads)
         }
         for turn in range(self.options.rounds):
@@ -117,9 +119,9 @@ class Bench:
             mean = statistics.geometric_mean(ratios)
             print(f"\nOver {len(ratios)} rows the geometric mean is {mean:.2f}, and the least is {min(ratios):.2f}.")
 
-    def first_answer(self, engine: str, run: Run) -> str:
+    def first_answer(self, engine: str, forms: tuple[str, ...], run: Run) -> str:
         starts = []
-        for form in forms_of(engine, run):
+        for form in forms * LOADS:
             with worker.worker(self.log) as ask:
                 starts.append(ask(worker.load, engine, form, run, 1))
         found = [start for start in starts if start]
@@ -128,10 +130,13 @@ class Bench:
         return f"{min(start.seconds for start in found) * 1e3:,.1f} / {min(start.megabytes for start in found):.0f}"
 
     def load_table(self, runs: list[Run]) -> None:
-        print_header("From the file to the first answer: milliseconds / megabytes", "Model", *self.engines)
+        title = "From the file to the first answer: milliseconds / megabytes"
+        print_header(title, "Model", f"{OURS}, unconverted", *self.engines)
         for run in runs:
             if run.index == 0:
-                print_row([run.folder.name, *(self.first_answer(engine, run) for engine in self.engines)])
+                columns = [(OURS, ("graph",)), (OURS, ("ready",))]
+                columns += [(engine, forms_of(engine, run)) for engine in self.engines if engine != OURS]
+                print_row([run.folder.name, *(self.first_answer(engine, forms, run) for engine, forms in columns)])
 
     def rewriter_table(self) -> None:
         print_header(

@@ -85,7 +85,12 @@ bool rw_graph_save(const rw_graph *graph, const char *path, rw_error *error);
 void *rw_graph_serialize(const rw_graph *graph, size_t *size, rw_error *error);
 void rw_graph_free(rw_graph *graph);
 
-typedef enum rw_target { RW_TARGET_TENSORFLOW, RW_TARGET_STOCK, RW_TARGET_RUNTIME } rw_target;
+typedef enum rw_target {
+    RW_TARGET_TENSORFLOW,
+    RW_TARGET_STOCK,
+    RW_TARGET_RUNTIME,
+    RW_TARGET_READY
+} rw_target;
 
 // A zeroed struct, or NULL, means the defaults. The fields are the flags of the `rewrite` command.
 typedef struct rw_options {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -22,7 +23,7 @@ class GraphDef(Protocol):
 Path = Union[str, "os.PathLike[str]"]
 Source = Union[Path, bytes, GraphDef]
 Shapes = Mapping[str, Sequence[Optional[int]]]
-TARGETS = ("tensorflow", "stock", "runtime")
+TARGETS = ("tensorflow", "stock", "runtime", "ready")
 
 
 class Report(dict[str, Any]):
@@ -68,7 +69,14 @@ def c_options(
     )
 
 
+@functools.cache
+def shipped_rules() -> Handle:
+    return Handle(library.rw_rules_free, library.rw_rules_load, None)
+
+
 def load_rules(paths: Sequence[Path], texts: Sequence[str], disable: Sequence[str]) -> Handle:
+    if not (paths or texts or disable):
+        return shipped_rules()
     sources = CRuleSources(c_strings(paths), c_strings(texts), c_strings(disable))
     return Handle(library.rw_rules_free, library.rw_rules_load, sources)
 
@@ -93,7 +101,7 @@ def rewrite(
     rules: Sequence[Path] = (),
     rule_texts: Sequence[str] = (),
     disable: Sequence[str] = (),
-    target: Literal["tensorflow", "stock", "runtime"] = "tensorflow",
+    target: Literal["tensorflow", "stock", "runtime", "ready"] = "tensorflow",
 ) -> Rewritten:
     """Rewrites a model, given as a path, as bytes or as a GraphDef. The keywords are the command's flags."""
     if target not in TARGETS:

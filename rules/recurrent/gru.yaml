@@ -29,7 +29,7 @@ match:
   update: gate(x, h, w_u, b_u, gate_act)
   reset: gate(x, h, w_r, b_r, gate_act)
 let:
-  w: ConcatV2(w_r, Mul(w_u, sign), w_c, 1)
+  w: ConcatV2(w_r, w_u if sign == 1 else Mul(w_u, sign), w_c, 1)
   b: ConcatV2(b_r, Mul(b_u, sign), b_c, 0)
 where:
   - dtype(h_new) == "float32"

@@ -91,10 +91,12 @@ static Weights arrange(const CellParts *parts, const CellKind *kind, int64_t *un
     Datum kernel = parts->transposed
                        ? apply_op(shop, "Transpose", DATA(parts->kernel, ints(shop, 1, 0)), NO_KEYWORDS)
                        : parts->kernel;
+    // Copied as a whole, if at all, so that its halves can be joined again in place.
+    kernel = datum_of_tensor(shop->scratch, datum_constant(shop->graph, in_fused_order(parts, kind, kernel)));
     Datum widths =
         parts->state_first ? ints(shop, state_width, input_width) : ints(shop, input_width, state_width);
-    Datum halves = apply_op(shop, "SplitV", DATA(in_fused_order(parts, kind, kernel), widths, datum_int(0)),
-                            KEYWORDS({"num_split", datum_int(2)}));
+    Datum halves =
+        apply_op(shop, "SplitV", DATA(kernel, widths, datum_int(0)), KEYWORDS({"num_split", datum_int(2)}));
     return (Weights){datum_output(shop, halves, parts->state_first),
                      datum_output(shop, halves, !parts->state_first), in_fused_order(parts, kind, bias)};
 }

@@ -43,7 +43,8 @@ static void pass_on_firing(void *context, const Firing *firing) {
 static Target target_of(const rw_options *options) {
     static const Target targets[] = {[RW_TARGET_TENSORFLOW] = TARGET_TENSORFLOW,
                                      [RW_TARGET_STOCK] = TARGET_STOCK,
-                                     [RW_TARGET_RUNTIME] = TARGET_RUNTIME};
+                                     [RW_TARGET_RUNTIME] = TARGET_RUNTIME,
+                                     [RW_TARGET_READY] = TARGET_READY};
     unsigned target = options ? options->target : RW_TARGET_TENSORFLOW;
     if (target >= COUNT_OF(targets))
         fail("there is no target %u", target);

@@ -40,7 +40,7 @@ static void note_firing(void *context, const Firing *firing) {
 static void find_highlights(Drawing *drawing, const Module *model, RewriteOptions options) {
     options.progress = (Progress){.observe = note_firing, .context = drawing};
     rewrite_through(drawing->pool, model, &options,
-                    options.target == TARGET_RUNTIME ? STAGE_RUNTIME : STAGE_POLISH);
+                    options.target >= TARGET_RUNTIME ? STAGE_RUNTIME : STAGE_POLISH);
     EACH_NODE (node, drawing->graph) {
         const Highlight *match =
             map_get_bytes(&drawing->matches, (const void *)&node->source, sizeof(void *));

@@ -41,7 +41,7 @@ static const OptionSpec specs[OPTION_COUNT] = {
                       "fix the free sizes of an input; ? leaves one free"},
     [OPTION_SET] = {"set", NAME_AND_VALUE, "x=VALUE", "turn an input into a constant"},
     [OPTION_SIGNATURE] = {"signature", ONE_STRING, "KEY", "which of a SavedModel's signatures to use"},
-    [OPTION_TARGET] = {"target", ONE_OF, "tensorflow|stock|runtime", "who is to read the output"},
+    [OPTION_TARGET] = {"target", ONE_OF, "tensorflow|stock|runtime|ready", "who is to read the output"},
     [OPTION_TRACE] = {"trace", NO_VALUE, "", "print each rewrite, numbered, to standard error"},
     [OPTION_STOP_AFTER] = {"stop-after", NUMBER, "N", "make only the first N rewrites", 0, INT32_MAX - 1},
     [OPTION_VERIFY] = {"verify", NO_VALUE, "",

@@ -26,9 +26,14 @@ static void trace(void *context, int number, const char *rule, const char *node)
 
 static rw_target target_of(const Arguments *arguments) {
     const char *name = option_value(arguments, OPTION_TARGET);
-    if (!name || strcmp(name, "tensorflow") == 0)
-        return RW_TARGET_TENSORFLOW;
-    return strcmp(name, "stock") == 0 ? RW_TARGET_STOCK : RW_TARGET_RUNTIME;
+    static const char *const names[] = {[RW_TARGET_TENSORFLOW] = "tensorflow",
+                                        [RW_TARGET_STOCK] = "stock",
+                                        [RW_TARGET_RUNTIME] = "runtime",
+                                        [RW_TARGET_READY] = "ready"};
+    rw_target target = RW_TARGET_READY;
+    while (target != RW_TARGET_TENSORFLOW && (!name || strcmp(name, names[target]) != 0))
+        target--;
+    return target;
 }
 
 rw_options options_of(const Arguments *arguments) {

@@ -10,7 +10,7 @@
 #include "graph/module.h"
 #include "graph/scope.h"
 
-enum { SMALL_COUNT = 64, FILL_SEARCH_STEPS = 64 };
+enum { SMALL_COUNT = 64, FILL_SEARCH_STEPS = 64, MAX_HANDED_BACK_STEPS = 64 };
 
 bool is_small(const Shape *shape) {
     int64_t count = 1;
@@ -49,7 +49,7 @@ const Tensor *constant_kept(Module *module, const Tensor *tensor) {
     return intern(module, tensor, true);
 }
 
-static void charge(Module *module, const Tensor *tensor) {
+void charge_for_constant(Module *module, const Tensor *tensor) {
     size_t bytes = tensor_bytes(tensor);
     if (bytes > MAX_FOLDED_BYTES || module->folded_bytes + bytes > MAX_TOTAL_FOLDED_BYTES)
         fail("a constant of shape %s is too large to compute: the limits are %" PRId64
@@ -94,19 +94,25 @@ void run_kernel(Pool *pool, const Node *node, const Tensor *const *inputs, Tenso
     pool_free(scratch);
 }
 
-Tensor **evaluate_node(Module *module, const Node *node, const Tensor *const *inputs) {
-    if (!node->op->def || !node->op->def->run || !node->op->def->infer)
-        fail("the runtime cannot compute %s", node->op->name);
+const Type *result_types(Module *module, const Node *node, const Tensor *const *inputs) {
     Type *types = NEW_ARRAY(module->pool, Type, node->output_count);
     Pool *scratch = pool_new(module->pool);
     infer_types(&(Inference){node, types_of(scratch, inputs, node->input_count), types, node->input_count,
                              node->output_count, .scratch = scratch});
     pool_free(scratch);
-    Tensor **outputs = NEW_ARRAY(module->pool, Tensor *, node->output_count);
-    for (int i = 0; i < node->output_count; i++) {
+    for (int i = 0; i < node->output_count; i++)
         if (!shape_known(&types[i].shape))
             fail("the shape of output %d of %s is not known", i, node->op->name);
-        charge(module, &(Tensor){types[i].dtype, types[i].shape});
+    return types;
+}
+
+Tensor **evaluate_node(Module *module, const Node *node, const Tensor *const *inputs) {
+    if (!node->op->def || !node->op->def->run || !node->op->def->infer)
+        fail("the runtime cannot compute %s", node->op->name);
+    const Type *types = result_types(module, node, inputs);
+    Tensor **outputs = NEW_ARRAY(module->pool, Tensor *, node->output_count);
+    for (int i = 0; i < node->output_count; i++) {
+        charge_for_constant(module, &(Tensor){types[i].dtype, types[i].shape});
         outputs[i] = tensor_new(module->pool, types[i].dtype, types[i].shape);
     }
     run_kernel(module->pool, node, inputs, outputs);
@@ -164,7 +170,7 @@ static const Tensor *stated_tensor(Module *module, const Literal *literal) {
     }
     const Tensor *tensor = map_get_bytes(&module->computed, (const void *)&literal, sizeof(const Literal *));
     if (!tensor) {
-        charge(module, &literal->tensor);
+        charge_for_constant(module, &literal->tensor);
         tensor = constant_interned(module, literal_expand(module->pool, literal));
         map_put_bytes(module->pool, &module->computed,
                       pool_copy(module->pool, (const void *)&literal, sizeof(const Literal *)),
@@ -182,7 +188,7 @@ static Value *only_merged_input(const Node *merge) {
     for (int i = 0; i < merge->input_count; i++) {
         const Value *input = node_input(merge, i);
         if (is_back_edge(&merge->inputs[i])) {
-            for (int steps = 0; input && !is_merge(input->node) && steps < FILL_SEARCH_STEPS; steps++)
+            for (int steps = 0; input && !is_merge(input->node) && steps < MAX_HANDED_BACK_STEPS; steps++)
                 input = passed_on_from(input);
             if (input != merge->outputs[0])
                 return NULL;

@@ -78,7 +78,19 @@ bool *mark_ancestors(Pool *pool, const Graph *graph, Nodes nodes) {
     return marks;
 }
 
+// Without loops, whatever is read leads to the sink in the end. This looks at the nodes in order, which is
+// far quicker than following edges.
+static bool is_plainly_needed(const Graph *graph) {
+    EACH_NODE (node, graph)
+        if (!node_is_read(node) || is_next_iteration(node) ||
+            (has_flag(node, OP_FLOW) && is_op(node, "Carry")))
+            return false;
+    return true;
+}
+
 void graph_prune(Graph *graph) {
+    if (is_plainly_needed(graph))
+        return;
     Pool *scratch = pool_new(graph->pool);
     Nodes roots = {0};
     PUSH(scratch, roots, graph->sink);

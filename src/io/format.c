@@ -123,6 +123,14 @@ static Bytes find_field(Bytes message, uint32_t number) {
     return (Bytes){0};
 }
 
+static bool is_run_of_fields(Bytes content) {
+    WireField field;
+    bool is_whole = has_at(content, 0, LITERAL("\n")) || has_at(content, 0, LITERAL("\x08"));
+    while (is_whole && content.size > 0)
+        is_whole = take_field(&content, &field);
+    return is_whole;
+}
+
 // A GraphDef starts with a node, whose field 2 is its op. A MetaGraphDef starts with a message whose field 2
 // is a list of ops, or which has none, and the graph follows as field 2.
 static bool is_meta_graph(Bytes content) {
@@ -151,7 +159,7 @@ static const ProtobufCMessageDescriptor *binary_message(Bytes content, const cha
 Format detect_format(Pool *pool, Bytes content, const char *label) {
     content = without_mark(pool, content, label);
     const char *foreign = foreign_kind(content);
-    if (foreign)
+    if (foreign && !is_run_of_fields(content)) // weights and names can hold any magic bytes
         fail("%s: it is %s", label, foreign);
     if (looks_like_text(content))
         return (Format){text_message(pool, content, label), true, content};

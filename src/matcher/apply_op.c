@@ -2,6 +2,7 @@
 #include "graph/evaluate.h"
 #include "graph/infer.h"
 #include "graph/module.h"
+#include "matcher/mosaic.h"
 #include "matcher/recipe.h"
 
 int input_named(const Signature *signature, const char *name) {
@@ -44,7 +45,7 @@ Value *datum_to_value(Workshop *shop, Datum datum, DType dtype) {
     if (datum.kind == DATUM_VALUE)
         return datum.value;
     // Weights get one node, however many steps of an unrolled layer use them. So do absent inputs.
-    const Tensor *tensor = datum.tensors[0];
+    const Tensor *tensor = datum_constant(shop->graph, datum);
     bool is_shared = (!is_small(&tensor->shape) || datum_is_absent(datum)) && !shop->keeps_constant_ops;
     Node *node = is_shared ? constant_node(shop->graph, tensor) : NULL;
     if (node && same_device(node->device, shop->builder.device))
@@ -59,6 +60,7 @@ Value *datum_to_value(Workshop *shop, Datum datum, DType dtype) {
 typedef struct Application {
     Workshop *shop;
     const Op *op;
+    bool is_remembered; // by its recipe; otherwise only evaluate_once() sees that it was folded before
     Data inputs;
     Keywords settings;
     const Tensor *const *folded;
@@ -91,9 +93,11 @@ static Attrs stated_attrs(const Application *application, Pool *pool) {
         const AttrSpec *spec = signature_attr(application->op->signature, setting->name);
         if (!spec)
             fail("%s has no attr '%s'", application->op->name, setting->name);
-        Datum datum = spec->kind == ATTR_TENSOR ? as_tensor(application->shop, setting->datum, DT_UNKNOWN)
-                                                : datum_contents(application->shop->graph,
-                                                                 application->shop->scratch, setting->datum);
+        Workshop *shop = application->shop;
+        Datum datum = spec->kind == ATTR_TENSOR ? as_tensor(shop, setting->datum, DT_UNKNOWN)
+                                                : datum_contents(shop->graph, shop->scratch, setting->datum);
+        if (datum.kind == DATUM_TENSOR)
+            datum = datum_of_tensor(shop->scratch, datum_constant(shop->graph, datum));
         const Attr *attr = datum_to_attr(pool, spec, datum);
         if (spec->is_derived || !spec->default_value || !attrs_equal(attr, spec->default_value))
             PUSH(application->shop->scratch, attrs, attr);
@@ -162,7 +166,8 @@ static void fold(void *argument) {
     const Tensor **inputs = NEW_ARRAY(shop->scratch, const Tensor *, count);
     DType *dtypes = NEW_ARRAY(shop->scratch, DType, count);
     for (int i = 0; i < count; i++) {
-        if (!(inputs[i] = datum_constant(shop->graph, application->inputs.items[i])))
+        const Datum input = application->inputs.items[i];
+        if (!(inputs[i] = input.kind == DATUM_TENSOR ? input.tensors[0] : datum_constant(shop->graph, input)))
             return;
         dtypes[i] = inputs[i]->dtype;
     }
@@ -171,7 +176,12 @@ static void fold(void *argument) {
     derive_attrs(shop->scratch, node.op->signature, dtypes, count, &node.attrs);
     EACH (output, node.op->signature->outputs)
         node.output_count += argument_count(&node, output);
-    application->folded = evaluate_once(shop->graph->module, &node, inputs);
+    Module *module = shop->graph->module;
+    application->folded = application->is_remembered ? mosaics_of(module, &node, inputs) : NULL;
+    for (int i = 0; !application->folded && i < count; i++)
+        inputs[i] = filled_in(module, inputs[i]);
+    if (!application->folded)
+        application->folded = evaluate_once(module, &node, inputs);
     application->folded_count = node.output_count;
 }
 
@@ -183,7 +193,7 @@ Datum apply_op(Workshop *shop, const char *op, Data inputs, Keywords keywords) {
     if (known)
         return *known;
 
-    Application application = {shop, op_named(module->ops, op)};
+    Application application = {shop, op_named(module->ops, op), recipe_size > 0};
     if (!application.op->signature)
         fail("there is no op named %s", op);
     sort_arguments(&application, inputs, keywords);

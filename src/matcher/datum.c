@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "graph/infer.h"
+#include "matcher/mosaic.h"
 
 // Larger constants are not spelled out as lists.
 enum { MAX_LISTED_ELEMENTS = 4096, MAX_SHOWN_ITEMS = 8 };
@@ -69,14 +70,14 @@ Datum datum_of_tensor(Pool *pool, const Tensor *tensor) {
 
 Type datum_type(Datum datum) {
     if (datum.kind == DATUM_TENSOR)
-        return (Type){datum.tensors[0]->dtype, datum.tensors[0]->shape, datum.tensors[0]};
+        return (Type){datum.tensors[0]->dtype, datum.tensors[0]->shape};
     if (datum.kind != DATUM_VALUE)
         fail("a tensor is needed here, not a number, a string or a list");
     return datum.value->type;
 }
 
 const Tensor *datum_constant(Graph *graph, Datum datum) {
-    return datum.kind == DATUM_TENSOR  ? datum.tensors[0]
+    return datum.kind == DATUM_TENSOR  ? filled_in(graph->module, datum.tensors[0])
            : datum.kind == DATUM_VALUE ? value_constant(graph, datum.value)
                                        : NULL;
 }
@@ -120,6 +121,7 @@ static bool can_be_listed(const Type *type) {
 Datum tensor_contents(Graph *graph, Pool *pool, Datum datum) {
     const Tensor *tensor = datum_constant(graph, datum);
     Type type = datum_type(datum);
+    type.tensor = tensor;
     if (!tensor && !type.elements)
         return UNKNOWN_DATUM;
     if (!can_be_listed(&type))

@@ -13,7 +13,7 @@ typedef enum DatumKind {
     DATUM_SIZE, // a free size
     DATUM_STRING,
     DATUM_LIST,
-    DATUM_TENSOR, // a constant that has no node yet
+    DATUM_TENSOR, // a constant that has no node yet, and perhaps no data: see mosaic.h
     DATUM_VALUE, // a tensor in the graph; a node goes by its output 0, or by its control value if it has none
     DATUM_ATTR,  // an attr of a kind that rules can only hand on
     DATUM_LAZY,  // a `let` that has not been needed yet; actions never see one
@@ -96,7 +96,8 @@ Datum datum_of_node(Graph *graph, Node *node);
 // The tensor must live as long as the module does.
 Datum datum_of_tensor(Pool *pool, const Tensor *tensor);
 
-// What is known of the type of a DATUM_VALUE or DATUM_TENSOR. Fails on anything else.
+// What is known of the type of a DATUM_VALUE or DATUM_TENSOR. Fails on anything else. For the contents, ask
+// datum_constant().
 Type datum_type(Datum datum);
 // The contents of a tensor as a number or nested lists, as far as they are known.
 Datum tensor_contents(Graph *graph, Pool *pool, Datum datum);

@@ -302,8 +302,16 @@ static Expr *prefixed(Parser *parser, int level) {
     return end(parser, expr);
 }
 
-static bool ends_operand(char c) {
-    return c == ',' || c == ')' || c == ']' || c == 0;
+// Gives -1 if none of that level is next.
+static int accept_operator(Parser *parser, int level) {
+    const char first = *next(parser);
+    if (first == ',' || first == ')' || first == ']' || first == 0)
+        return -1;
+    for (int i = 0; i < COUNT_OF(operators); i++)
+        if (operators[i].level == level && *operators[i].spelling == first &&
+            accept(parser, operators[i].spelling))
+            return i;
+    return -1;
 }
 
 // level := tighter {operator tighter}
@@ -311,16 +319,13 @@ static Expr *at_level(Parser *parser, int level) {
     if (level == LEVEL_NOT || level == LEVEL_UNARY)
         return prefixed(parser, level);
     Expr *expr = at_level(parser, level + 1);
-    for (int found = 0, count = 0; found < COUNT_OF(operators) && !ends_operand(*next(parser)); found++) {
-        if (operators[found].level != level || !accept(parser, operators[found].spelling))
-            continue;
+    for (int found, count = 0; (found = accept_operator(parser, level)) >= 0;) {
         if (level == LEVEL_COMPARISON && count++)
             fail_at(parser->pool, &expr->place, "comparisons do not chain: write `a < b and b < c`");
         expr = around(parser, EXPR_BINARY, expr);
         expr->operation = (Operator)found;
         expr_add(parser->pool, expr, at_level(parser, level + 1));
         end(parser, expr);
-        found = -1;
     }
     return expr;
 }

@@ -100,7 +100,7 @@ static RuleTest read_test(Pool *pool, const Yaml *yaml) {
     return test;
 }
 
-static Rule *read_rule(Pool *pool, const Yaml *map, bool with_tests) {
+static Rule *read_rule(Pool *pool, const Yaml *map) {
     yaml_allow_keys(pool, map,
                     (const char *[]){"rule", "about", "stage", "priority", "match", "nodes", "edges", "where",
                                      "let", "replace", "tests", NULL});
@@ -115,7 +115,7 @@ static Rule *read_rule(Pool *pool, const Yaml *map, bool with_tests) {
     rule->replacements = read_lines(pool, yaml_get(map, "replace"), "`replace`", false);
     if (rule->replacements.count == 0)
         fail_at(pool, &name->place, "the rule '%s' has no `replace`", rule->name);
-    YamlEntries tests = yaml_list(pool, with_tests ? yaml_get(map, "tests") : NULL);
+    YamlEntries tests = yaml_list(pool, yaml_get(map, "tests"));
     EACH (entry, tests) {
         RuleTest test = read_test(pool, entry->value);
         PUSH(pool, rule->tests, test);
@@ -179,7 +179,7 @@ static void read_document(Pool *pool, const Yaml *map, RuleSet *set) {
     if (yaml_map(pool, map, "a rule").count == 0)
         return;
     if (yaml_get(map, "rule")) {
-        Rule *rule = read_rule(pool, map, !map->place.file->is_builtin || set->has_builtin_tests);
+        Rule *rule = read_rule(pool, map);
         PUSH(pool, set->rules, rule);
     } else if (yaml_get(map, "pattern")) {
         Pattern *pattern = read_pattern(pool, map);

@@ -14,7 +14,7 @@ static void note_text(Recipe *recipe, const char *text) {
 }
 
 static void note_datum(Recipe *recipe, Graph *graph, Datum datum) {
-    const Tensor *constant = datum_is_tensor(datum) ? datum_constant(graph, datum) : NULL;
+    const Tensor *constant = datum.kind == DATUM_TENSOR ? datum.tensors[0] : datum_constant(graph, datum);
     note(recipe, constant ? (uintptr_t)constant : datum.kind + ((uint64_t)datum.count << 56));
     if (datum_is_number(datum) || datum.kind == DATUM_BOOL)
         note(recipe, datum.kind == DATUM_BOOL ? datum.truth : (uint64_t)datum.integer);

@@ -9,7 +9,7 @@
 #include "io/format.h"
 #include "matcher/read.h"
 
-enum { MAX_RULE_FILE_BYTES = 4 << 20 };
+enum { MAX_RULE_FILE_BYTES = 4 << 20, SHIPPED_RULES_BYTES = 1 << 20 };
 
 typedef struct Loader {
     Pool *pool;
@@ -28,6 +28,18 @@ static Bytes with_plain_spaces(Pool *pool, Bytes content) {
         i += is_no_break;
     }
     return (Bytes){text, size};
+}
+
+// Nearly half of the shipped text is tests. Their lines are left empty, so that the others keep their
+// numbers.
+static Bytes without_tests(Pool *pool, Bytes content) {
+    Text text = {.pool = pool, .data = pool_buffer(pool, content.size + 1), .capacity = content.size + 1};
+    bool is_test = false;
+    for (const char *line = content.data, *end; (end = strchr(line, '\n')); line = end + 1) {
+        is_test = starts_with(line, "tests:") || (is_test && (*line == ' ' || line == end));
+        text_add_bytes(&text, is_test ? end : line, is_test ? 1 : (size_t)(end + 1 - line));
+    }
+    return (Bytes){text_string(&text), text.length};
 }
 
 static void load_text(Loader *loader, RuleFile file) {
@@ -142,14 +154,18 @@ static int by_turn(const void *first, const void *second) {
 
 const RuleSet *rules_load(Pool *pool, const RuleSources *sources) {
     RuleSet *set = NEW(pool, RuleSet);
-    set->has_builtin_tests = sources->wants_builtin_tests;
+    pool_expect(pool, SHIPPED_RULES_BYTES);
     set->ops = op_table_new(pool, sources->ops);
     EACH (action, sources->actions)
         PUSH(pool, set->actions, *action);
     Loader loader = {pool, set};
     bool wants_builtin = load_users_rules(&loader, sources);
-    for (const EmbeddedFile *file = embedded_rules; file->path; file++)
-        load_text(&loader, (RuleFile){file->path, {file->text, file->size}, .is_builtin = true});
+    for (const EmbeddedFile *file = embedded_rules; file->path; file++) {
+        const Bytes whole = {file->text, file->size};
+        load_text(&loader,
+                  (RuleFile){file->path, sources->wants_builtin_tests ? whole : without_tests(pool, whole),
+                             .is_builtin = true});
+    }
     choose_rules(pool, set, sources->disabled, wants_builtin);
 
     Map places[2] = {0};

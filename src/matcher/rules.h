@@ -88,7 +88,6 @@ typedef struct RuleSet {
     LIST(const Signature *) custom_ops;
     Actions actions;
     OpTable *ops;
-    bool has_builtin_tests;
 } RuleSet;
 
 typedef struct RuleSources {

@@ -5,6 +5,10 @@
 
 enum { MAX_CALL_DEPTH = 64 };
 
+#define READY_ATTR "_ready"
+
+typedef enum Calls { ALL_CALLS, CALLS_IN_SCOPES, READY_CALLS } Calls;
+
 // Puts a node of another op, but with the same name, edges and outputs, in the node's place.
 static void swap_op(Graph *graph, Node *node, const Op *op, Attrs attrs) {
     Node *swapped = node_new(graph, op->name, op, attrs, node->input_count);
@@ -49,7 +53,7 @@ static Attrs attrs_from_labels(Pool *pool, const Op *op, const Signature *labell
     return attrs;
 }
 
-void read_calls_as_fused(Graph *graph) {
+static void read_calls(Graph *graph, bool only_ready) {
     Module *module = graph->module;
     Map fused = {0};
     EACH (function, module->functions) {
@@ -59,9 +63,18 @@ void read_calls_as_fused(Graph *graph) {
     }
     for (Node *node = fused.entries ? graph->first : NULL; node; node = node->next) {
         const Op *op = map_get(&fused, node->op->name);
-        if (op && node->input_count == op->signature->inputs.count)
+        if (op && node->input_count == op->signature->inputs.count &&
+            (!only_ready || attrs_find(&node->attrs, READY_ATTR)))
             swap_op(graph, node, op, attrs_from_labels(module->pool, op, node->op->signature));
     }
+}
+
+void read_calls_as_fused(Graph *graph) {
+    read_calls(graph, false);
+}
+
+void read_ready_calls(Graph *graph) {
+    read_calls(graph, true);
 }
 
 // ---- Writing
@@ -131,11 +144,11 @@ static const char *definition_key(Pool *pool, const Node *node) {
     return text_string(&key);
 }
 
-static void make_calls(Graph *graph, const RuleSet *rules, bool only_in_scopes) {
+static void make_calls(Graph *graph, const RuleSet *rules, Calls calls) {
     Pool *pool = graph->pool;
     Map definitions = {0};
     EACH_NODE (node, graph) {
-        if (!has_flag(node, OP_FUSED) || (only_in_scopes && !node->scope))
+        if (!has_flag(node, OP_FUSED) || (calls == CALLS_IN_SCOPES && !node->scope))
             continue;
         const char *key = definition_key(pool, node);
         const Function *function = map_get(&definitions, key);
@@ -144,18 +157,24 @@ static void make_calls(Graph *graph, const RuleSet *rules, bool only_in_scopes) 
                     (void *)(function = make_definition(graph->module, rules, node)));
         Attrs attrs = labels_of(pool, node);
         PUSH(pool, attrs, attr_of_bool(pool, "_noinline", true)); // TensorFlow 1.14 needs it inside loops
+        if (calls == READY_CALLS)
+            PUSH(pool, attrs, attr_of_bool(pool, READY_ATTR, true));
         swap_op(graph, node, op_named(graph->module->ops, function->signature->name), attrs);
     }
 }
 
 void write_fused_as_calls(Graph *graph, const RuleSet *rules) {
-    make_calls(graph, rules, false);
+    make_calls(graph, rules, ALL_CALLS);
+}
+
+void write_fused_as_ready(Graph *graph, const RuleSet *rules) {
+    make_calls(graph, rules, READY_CALLS);
 }
 
 // Spelled out in place, a definition's work on the weights is folded. Inside a loop or a branch that would
 // take parts of it out, so there it is made a function first.
 void write_fused_inline(Graph *graph, const RuleSet *rules) {
-    make_calls(graph, rules, true);
+    make_calls(graph, rules, CALLS_IN_SCOPES);
     define(graph, rules);
     for (int depth = 0;; depth++) {
         Nodes calls = {0};

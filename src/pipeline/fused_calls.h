@@ -9,3 +9,7 @@ void read_calls_as_fused(Graph *graph);
 void write_fused_as_calls(Graph *graph, const RuleSet *rules);
 // Runs the `define` stage on the graph itself, and inlines every node whose op is a function.
 void write_fused_inline(Graph *graph, const RuleSet *rules);
+
+// For TARGET_READY: calls with a mark, which run as the fused ops even where no rules are applied.
+void write_fused_as_ready(Graph *graph, const RuleSet *rules);
+void read_ready_calls(Graph *graph);

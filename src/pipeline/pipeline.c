@@ -86,6 +86,8 @@ static void prepare_to_write(Pass *pass) {
     const RewriteOptions *options = pass->options;
     Graph *graph = pass->module->graph;
     bool was_changed = pass->progress.firings > 0 || options->boundary.outputs.count > 0;
+    if (options->target == TARGET_READY)
+        write_fused_as_ready(graph, options->rules);
     int before_export = pass->progress.firings;
     apply_rules(graph, options->rules, STAGE_EXPORT, STAGE_EXPORT, &pass->progress);
     if (pass->progress.firings > before_export)
@@ -143,6 +145,8 @@ Module *rewrite_model(Pool *pool, const Module *model, const RewriteOptions *opt
         *report = (Report){0};
     Pass pass = options->rules ? rewrite_opened(pool, model, options, report)
                                : (Pass){options, cut_out(pool, model, options)};
+    if (!options->rules)
+        read_ready_calls(pass.module->graph);
     if (options->target == TARGET_RUNNING)
         prepare_to_run(pass.module->graph);
     else

@@ -8,6 +8,7 @@ typedef enum Target {
     TARGET_TENSORFLOW,
     TARGET_STOCK,
     TARGET_RUNTIME,
+    TARGET_READY,
     TARGET_RUNNING, // not for writing: fused ops stay as they are, and all control flow is in v1 form
 } Target;
 

@@ -21,7 +21,7 @@ def three_negations(cli):
     return ["--rules=rule.yaml", g, "out.pb"]
 
 
-@pytest.mark.parametrize("target", ["tensorflow", "stock", "runtime"])
+@pytest.mark.parametrize("target", ["tensorflow", "stock", "runtime", "ready"])
 def test_each_target_gives_the_same_numbers(cli, target):
     cli(LSTM, "out.pb", "--target", target)
     assert any(op.startswith("FusedLSTM") for op in cli.json("info", "out.pb")["ops"]) == (target != "stock")

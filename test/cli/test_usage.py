@@ -43,7 +43,7 @@ def test_version(cli):
         ("-z a b", "there is no option '-z'"),
         ("a b --rules", "--rules needs a value"),
         ("a b --json=yes", "--json takes no value"),
-        ("a b --target=onnx", "--target takes tensorflow|stock|runtime, not 'onnx'"),
+        ("a b --target=onnx", "--target takes tensorflow|stock|runtime|ready, not 'onnx'"),
         ("a b --threads=2", "rewrite does not take --threads"),
         ("a b --set=x", "--set takes x=VALUE, not 'x'"),
         ("a b --outputs=,", "--outputs takes x,y, not ','"),
