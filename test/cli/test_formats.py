@@ -111,6 +111,34 @@ def test_unknown_fields_survive_in_binary_and_are_not_dropped_in_text(cli):
     assert "unknown field 88, which text cannot hold" in cli.error("in.pb", "out.pbtxt")
 
 
+NAME, OP, INPUT, FLOAT = field(1, "y"), field(2, "Neg"), field(3, "x"), attr("T", field(6, 1))
+SOURCE, VERSIONS = node("x", "Placeholder", attr("dtype", field(6, 1))), field(4, field(1, 38))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SOURCE + field(1, FLOAT, INPUT, OP, NAME) + VERSIONS,
+        SOURCE + field(1, NAME, OP, FLOAT, INPUT) + VERSIONS,
+        SOURCE + field(1, field(1, "first"), field(2, "Abs"), INPUT, FLOAT, NAME, OP) + VERSIONS,
+        SOURCE + VERSIONS + field(1, NAME, OP, INPUT, FLOAT),
+        field(1, NAME, OP, INPUT, FLOAT) + SOURCE + VERSIONS,
+    ],
+)
+def test_binary_fields_may_come_in_any_order(cli, content):
+    (cli.folder / "in.pb").write_bytes(content)
+    cli("in.pb", "out.pb")
+    assert (cli.folder / "out.pb").read_bytes() == SOURCE + field(1, NAME, OP, INPUT, FLOAT) + VERSIONS
+
+
+def test_a_graph_may_hold_the_magic_bytes_of_an_archive(cli):
+    content = node("a", "Mystery", attr("k", field(2, bytes(400))))
+    content = content[:257] + b"ustar\0" + content[263:]
+    (cli.folder / "in.pb").write_bytes(content)
+    cli("in.pb", "out.pb")
+    assert (cli.folder / "out.pb").read_bytes() == content
+
+
 def test_standard_input_and_output(cli):
     g = dense()
     g.op("Identity", np.arange(50_000.0), name="larger_than_a_pipe")

@@ -30,6 +30,13 @@ def test_each_target_gives_the_same_numbers(cli, target):
     assert_allclose(cli.run("out.pb", {"x": X}, "y", "--no-rewrite"), want, atol=1e-5)
 
 
+@pytest.mark.parametrize(("target", "layers"), [("runtime", 0), ("ready", 2)])
+def test_only_a_ready_graph_runs_fused_with_no_rules(cli, target, layers):
+    cli(LSTM, "out.pb", "--target", target)
+    profile = cli.json("bench", "out.pb", *cli.feed({"x": X}), "--no-rewrite", "--profile", "--runs=1")["profile"]
+    assert [step["op"] for step in profile].count("FusedLSTM") == layers
+
+
 def test_the_report(cli, three_negations):
     assert cli(*three_negations).stdout == "inputs   x\noutputs  y\n     3 x absolute\nnodes    4 -> 4\n"
     report = cli.json(*three_negations)

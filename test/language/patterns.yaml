@@ -301,3 +301,17 @@ tests:
       y: MatMul(Neg(feed([2, 3])), feed([4, 3]), transpose_b=true)
   - misses:
       y: MatMul(feed([2, 3]), Neg(feed([3, 4])))
+---
+pattern: two_terms(a, b)
+match: Add(a, b)
+---
+rule: a_second_call_on_one_tensor_may_match_it_otherwise
+match:
+  y: two_terms(Neg(x), _) and two_terms(Abs(z), _)
+replace:
+  y: Sub(Abs(z), x)
+tests:
+  - fires:
+      y: Add(Neg(feed([3])), Abs(feed([3])))
+  - misses:
+      y: Add(Neg(feed([3])), Neg(feed([3])))

@@ -220,3 +220,25 @@ tests:
       y: Neg(Exp(feed([3])))
   - misses:
       y: Neg(RandomUniform([3], dtype="float32"))
+---
+# These are large enough to be cut and joined without copies.
+rule: large_weights_that_are_cut_and_joined_again
+match:
+  y: MatMul(x, w)
+where: const(w) and dim(w, 1) == 48
+let:
+  thirds: Split(-1, w, num_split=3)
+  turned: ConcatV2(thirds:2, thirds:0, thirds:1, 1)
+  rows: SplitV(turned, [7, 0, -1], -2, num_split=3)
+  again: ConcatV2(rows:0, rows:1, rows:2, 0)
+  whole: ConcatV2(Slice(again, [0, 16], [-1, 32]), Slice(again, [0, 0], [-1, 16]), 1)
+replace:
+  y: >
+    ConcatV2(MatMul(x, Slice(whole, [0, 0], [-1, 21])),
+             AddV2(MatMul(Slice(x, [0, 0], [-1, 30]), Slice(whole, [0, 21], [30, -1])),
+                   MatMul(Slice(x, [0, 30], [-1, -1]), Slice(Neg(Neg(whole)), [30, 21], [-1, -1]))), 1)
+tests:
+  - fires:
+      y: MatMul(feed([2, 70]), weights([70, 48]))
+  - misses:
+      y: MatMul(feed([2, 70]), feed([70, 48]))
