@@ -93,9 +93,17 @@ static void add_lower_outputs(Settling *settling) {
     }
 }
 
+static bool has_control_flow(const Graph *graph) {
+    EACH_NODE (node, graph)
+        if (has_flag(node, OP_FLOW) && !is_model_input(node))
+            return true;
+    return false;
+}
+
 static void add_unread_nodes(Settling *settling) {
     Graph *graph = settling->graph;
-    infer_scopes(settling->pool, graph);
+    if (has_control_flow(graph))
+        infer_scopes(settling->pool, graph);
     EACH_NODE (node, graph) {
         if (node_is_read(node) || is_model_input(node) || is_fixed_input(node))
             continue;

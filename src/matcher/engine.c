@@ -121,7 +121,6 @@ static void refresh(Engine *engine) {
 static bool sweep_graph(Engine *engine, int first_rule) {
     int before = engine->progress->firings;
     engine->queue.count = 0;
-    roster_forget_ops(engine->roster);
     EACH_NODE (node, engine->graph)
         enqueue(engine, node);
     int next = 0;

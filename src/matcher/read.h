@@ -23,5 +23,5 @@ void check_sense(Pool *pool, const RuleSet *set, const Clause *clause, Lines rep
 // Chooses the roots of a compiled clause, in the order of the search. With `from_first_line`, that line is
 // the first.
 void plan_search(Pool *pool, Clause *clause, bool from_first_line);
-// Sets the `sieve` of all that the compiled rules and patterns match, and what each rule `needs`.
-void make_sieves(Pool *pool, const RuleSet *set);
+// Sets the `sieve` of all that the compiled rules and patterns match, and each rule's `guard`.
+void make_sieves(const RuleSet *set);

@@ -8,8 +8,7 @@ typedef LIST(const Rule *) Rules;
 
 // With `only` set, no other rule is ever offered.
 Roster *roster_new(Pool *pool, const RuleSet *set, const Rule *only);
-// Tells it which ops the graph has.
+// Tells it of an op that the graph has.
 void roster_note_op(Roster *roster, const Op *op);
-void roster_forget_ops(Roster *roster);
 // Of the rules from index `first` up to `end`, for an op that was noted. Valid until the next call.
 Rules roster_rules(Roster *roster, const Op *op, int first, int end);

@@ -171,6 +171,7 @@ const RuleSet *rules_load(Pool *pool, const RuleSources *sources) {
     Map places[2] = {0};
     EACH (entry, set->patterns) {
         Pattern *pattern = *entry;
+        pattern->index = (int)(entry - set->patterns.items);
         refuse_twice(pool, &places[pattern->place.file->is_builtin], "pattern", pattern->name,
                      &pattern->place);
         compile_pattern(pool, set, pattern);
@@ -181,7 +182,7 @@ const RuleSet *rules_load(Pool *pool, const RuleSources *sources) {
         compile_rule(pool, set, *rule);
         check_sense(pool, set, &(*rule)->clause, (*rule)->replacements);
     }
-    make_sieves(pool, set);
+    make_sieves(set);
     if (set->rules.count)
         qsort((void *)set->rules.items, (size_t)set->rules.count, sizeof(Rule *), by_turn);
     for (int i = 0; i < set->rules.count; i++)

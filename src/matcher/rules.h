@@ -43,6 +43,7 @@ struct Pattern {
     Names parameters;
     LIST(Clause) alternatives;
     bool *is_optional; // for each parameter: some alternative leaves it unbound
+    int index;         // in its set
 };
 
 // Each stage runs until none of its rules fires. Up to `runtime`, the rules of the stages before stay at
@@ -75,7 +76,6 @@ typedef struct Rule {
     Clause clause;
     Lines replacements;
     LIST(RuleTest) tests;
-    LIST(const Expr *) needs; // it cannot match in a graph that lacks the ops for one of these
     const Expr *guard; // for a rule that starts at any op: a condition that needs only that node; or NULL
     int index;         // in its set
 } Rule;

@@ -82,21 +82,6 @@ static bool update_clause(const Clause *clause, int parameter_count) {
     return sieving.changed;
 }
 
-static void add_needs(Pool *pool, Rule *rule, const Expr *expr, bool *is_seen) {
-    const Expr *definition = expr->kind == EXPR_NAME ? rule->clause.slots.items[expr->slot].definition : NULL;
-    if (definition && !is_seen[expr->slot]) {
-        is_seen[expr->slot] = true;
-        add_needs(pool, rule, definition, is_seen);
-    }
-    if (expr->kind != EXPR_NAME && expr->sieve.ops != EVERY_OP)
-        PUSH(pool, rule->needs, expr);
-    if (expr->kind == EXPR_BINARY && expr->operation == OPERATOR_OR)
-        return;
-    EACH (inner, expr->operands)
-        if (expr->kind != EXPR_CALL || !expr->pattern->is_optional[inner->position])
-            add_needs(pool, rule, inner->expr, is_seen);
-}
-
 static bool reads_only(const Expr *expr, int slot) {
     EACH (inner, expr->operands)
         if (!reads_only(inner->expr, slot))
@@ -115,7 +100,7 @@ static const Expr *guard_of(const Clause *clause) {
 }
 
 // Patterns may use each other in a circle, so the sets start empty and grow until none does.
-void make_sieves(Pool *pool, const RuleSet *set) {
+void make_sieves(const RuleSet *set) {
     for (bool changed = true; changed;) {
         changed = false;
         EACH (pattern, set->patterns)
@@ -126,9 +111,6 @@ void make_sieves(Pool *pool, const RuleSet *set) {
         const Clause *clause = &(*rule)->clause;
         while (update_clause(clause, 0))
             continue;
-        bool *is_seen = NEW_ARRAY(pool, bool, clause->slots.count);
-        EACH (root, clause->roots)
-            add_needs(pool, *rule, root->line->key, is_seen);
         (*rule)->guard = guard_of(clause);
     }
 }
