@@ -3,9 +3,9 @@
 #include "graph/infer.h"
 #include "graph/scope.h"
 
-static Type type_of(const ActionCall *call, int index) {
-    Datum datum = call->arguments[index];
-    return datum_is_tensor(datum) ? datum_type(datum) : argument_value(call, index)->type;
+static const Shape *shape_of(const ActionCall *call, int index) {
+    const Datum datum = call->arguments[index];
+    return datum.kind == DATUM_TENSOR ? &datum.tensors[0]->shape : &argument_value(call, index)->type.shape;
 }
 
 static Datum is_constant(const ActionCall *call) {
@@ -18,29 +18,28 @@ static Datum contents(const ActionCall *call) {
 }
 
 static Datum rank(const ActionCall *call) {
-    int count = type_of(call, 0).shape.rank;
+    int count = shape_of(call, 0)->rank;
     return count == RANK_UNKNOWN ? UNKNOWN_DATUM : datum_int(count);
 }
 
 static Datum dim(const ActionCall *call) {
-    Type type = type_of(call, 0);
+    const Shape *sizes = shape_of(call, 0);
     int64_t axis = argument_int(call, 1);
-    return axis < -MAX_RANK || axis > MAX_RANK ? UNKNOWN_DATUM
-                                               : datum_of_dim(shape_dim(&type.shape, (int)axis));
+    return axis < -MAX_RANK || axis > MAX_RANK ? UNKNOWN_DATUM : datum_of_dim(shape_dim(sizes, (int)axis));
 }
 
 static Datum shape(const ActionCall *call) {
-    Type type = type_of(call, 0);
-    return datum_of_shape(call->shop->scratch, &type.shape);
+    return datum_of_shape(call->shop->scratch, shape_of(call, 0));
 }
 
 static Datum size(const ActionCall *call) {
-    Type type = type_of(call, 0);
-    return shape_known(&type.shape) ? datum_int(shape_count(&type.shape)) : UNKNOWN_DATUM;
+    const Shape *sizes = shape_of(call, 0);
+    return shape_known(sizes) ? datum_int(shape_count(sizes)) : UNKNOWN_DATUM;
 }
 
 static Datum dtype(const ActionCall *call) {
-    DType found = type_of(call, 0).dtype;
+    const Datum datum = call->arguments[0];
+    DType found = datum.kind == DATUM_TENSOR ? datum.tensors[0]->dtype : argument_value(call, 0)->type.dtype;
     return found == DT_UNKNOWN ? UNKNOWN_DATUM : datum_string(dtype_name(found));
 }
 
@@ -60,7 +59,7 @@ static Datum uniform(const ActionCall *call) {
 }
 
 static Datum broadcasts_into(const ActionCall *call) {
-    Shape small = type_of(call, 0).shape, large = type_of(call, 1).shape;
+    Shape small = *shape_of(call, 0), large = *shape_of(call, 1);
     if (small.rank == 0)
         return datum_bool(true);
     if (small.rank == RANK_UNKNOWN || large.rank == RANK_UNKNOWN)

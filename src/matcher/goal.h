@@ -2,6 +2,8 @@
 // are left, and undoes its binding if they fail. Its depth follows the pattern's size, not the graph's.
 #pragma once
 
+#include <setjmp.h>
+
 #include "matcher/patch.h"
 #include "matcher/search.h"
 
@@ -13,6 +15,7 @@ typedef struct Search {
     Workshop shop;
     Patch patch;
     Node *start;
+    jmp_buf *found;
     int steps_left, depth;
     int conditions_met;
     Trail trail; // the slots that are bound, in order

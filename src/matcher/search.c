@@ -10,7 +10,8 @@ static void prepare(void *patch) {
     patch_prepare(patch);
 }
 
-// The last goal. A refusal sends the search back for another way to match.
+// The last goal. A refusal sends the search back for another way to match. Success jumps out, as the
+// processor would mispredict each of some hundred returns.
 static bool pursue_replacement(Search *search, const Goal *goal) {
     Patch *patch = &search->patch;
     Frame *frame = goal->frame;
@@ -29,7 +30,7 @@ static bool pursue_replacement(Search *search, const Goal *goal) {
     search->trial->matched = search->shop.matched;
     if (!search->trial->only_looks)
         search->trial->changed = patch_commit(patch);
-    return true;
+    longjmp(*search->found, 1);
 }
 
 // A rule that is tried on every node is mostly turned down by its first condition, with no search.
@@ -44,16 +45,29 @@ static bool passes_guard(Search *search) {
     return datum_is_true(datum_contents(search->shop.graph, search->shop.scratch, verdict));
 }
 
-static bool search_from_start(Search *search) {
+static void search_from_start(Search *search) {
     Frame *frame = search->patch.frame;
     const Node *node = search->start;
     const Goal last = {pursue_replacement, .frame = frame};
     search->steps_left = MAX_SEARCH_STEPS;
-    if (match_clause(search, frame, datum_of_node(search->shop.graph, search->start), &last))
-        return true;
+    match_clause(search, frame, datum_of_node(search->shop.graph, search->start), &last);
     for (int i = 1; i < node->output_count && frame->clause->roots.items[0].line->expr->kind != EXPR_OP; i++)
-        if (node->outputs[i]->uses && match_clause(search, frame, datum_value(node->outputs[i]), &last))
-            return true;
+        if (node->outputs[i]->uses)
+            match_clause(search, frame, datum_value(node->outputs[i]), &last);
+}
+
+static bool finds_match(Search *search) {
+    jmp_buf found;
+    search->found = &found;
+    if (setjmp(found)) {
+        memset((void *)search->trial->solutions, 0, sizeof search->trial->solutions);
+        return true;
+    }
+    search_from_start(search);
+    if (search->took_shortcut) { // it may have passed the only way by
+        search->takes_shortcuts = false;
+        search_from_start(search);
+    }
     return false;
 }
 
@@ -70,11 +84,7 @@ bool try_rule(Trial *trial, const Rule *rule, Node *node) {
                      .takes_shortcuts = !trial->miss};
     search.shop.matched.count = search.trail.count = 0;
 
-    bool fired = passes_guard(&search) && search_from_start(&search);
-    if (!fired && search.took_shortcut) { // it may have passed the only way by
-        search.takes_shortcuts = false;
-        fired = search_from_start(&search);
-    }
+    bool fired = passes_guard(&search) && finds_match(&search);
     if (!fired || trial->only_looks)
         patch_discard(&search.patch);
     trial->matched = search.shop.matched;
