@@ -79,7 +79,7 @@ void convolution_pack(const ConvolutionPlan *plan, Matrix filter, Matrix project
     if (plan->method == METHOD_WINOGRAD)
         winograd_pack(plan, filter, weights);
     else
-        pack_matrix(&plan->panels, filter, weights);
+        pack_weights(plan->kernels, &plan->panels, filter, weights);
     if (plan->shape.projected)
         pack_matrix(&plan->projection, projection, weights + plan->projection_at);
 }

@@ -26,7 +26,7 @@ typedef enum Method { METHOD_DIRECT, METHOD_WINOGRAD } Method;
 typedef struct ConvolutionPlan {
     Convolution shape;
     const Kernels *kernels;
-    Method method; // plans with the same method can share packed weights
+    Method method;
     ptrdiff_t weight_floats, scratch_floats;
 
     Panels panels, projection;
@@ -35,7 +35,7 @@ typedef struct ConvolutionPlan {
     ptrdiff_t span;          // how many neighbouring pixels the direct method reads as one tap
     int item_parts, column_parts;
     struct {
-        ptrdiff_t zeros, pointers, places, slots, work, staged, size;
+        ptrdiff_t zeros, pointers, places, slots, work, staged, staging, size;
     } at; // within each thread's scratch
 } ConvolutionPlan;
 
@@ -49,6 +49,11 @@ ConvolutionPlan convolution_plan(const Kernels *kernels, Convolution shape, int 
 // The filter has a row for each tap and channel.
 void convolution_pack(const ConvolutionPlan *plan, Matrix filter, Matrix projection, float *weights);
 void convolution_run(const ConvolutionPlan *plan, const float *weights, Images images, float *scratch);
+
+// Plans of one layer with the same number can share packed weights. It is below 4.
+static inline int convolution_layout(const ConvolutionPlan *plan) {
+    return 2 * (int)plan->method + plan->panels.is_paired;
+}
 
 static inline bool is_pooled(const Convolution *shape) {
     return shape->cell[0] != 0;

@@ -22,6 +22,16 @@ static inline ptrdiff_t *worker_places(const Worker *worker) {
     return (ptrdiff_t *)(worker->scratch + worker->plan->at.places);
 }
 
+// Weights that are packed for each run are not worth balancing.
+static inline Panels layer_panels(const ConvolutionPlan *plan, ptrdiff_t depth, ptrdiff_t columns,
+                                  ptrdiff_t rows) {
+    return panels_for(plan->kernels, depth, columns, plan->shape.packs_each_run ? 0 : rows);
+}
+
+static inline void worker_multiply(const Worker *worker, Product *product) {
+    stage_and_multiply(worker->plan->kernels, product, worker->scratch + worker->plan->at.staging);
+}
+
 void direct_plan(ConvolutionPlan *plan);
 ptrdiff_t direct_block(const Worker *worker, Range items);
 

@@ -12,7 +12,7 @@ enum {
 void direct_plan(ConvolutionPlan *plan) {
     const Window *window = &plan->shape.window;
     const ptrdiff_t depth = window_taps(window) * window->channels;
-    plan->panels = panels_of(depth, plan->shape.filters, plan->kernels->width);
+    plan->panels = layer_panels(plan, depth, plan->shape.filters, window_outputs(window));
     reserve_floats(&plan->weight_floats, panels_floats(&plan->panels));
     plan->span = window->channels < FEW_CHANNELS && window->x.dilation == 1 ? window->x.size : 1;
     const ptrdiff_t cell = is_pooled(&plan->shape) ? plan->shape.cell[0] * plan->shape.cell[1] : 1;
@@ -27,6 +27,7 @@ void direct_plan(ConvolutionPlan *plan) {
     plan->at.pointers = reserve_words(size, pixels * window_taps(window) / plan->span);
     plan->at.places = reserve_words(size, plan->block);
     plan->at.work = reserve_floats(size, plan->span > 1 ? pixels * depth : 0);
+    plan->at.staging = reserve_floats(size, staging_floats(&plan->panels, pixels));
     plan->at.staged = reserve_floats(
         size, plan->shape.is_gated || is_pooled(&plan->shape) ? pixels * plan->shape.filters : 0);
 }
@@ -99,7 +100,7 @@ static void multiply_listed(const Worker *worker, const Listing *listing, float 
     product.run = worker->run;
     product.addend = addend;
     product.bounds = worker->bounds;
-    plan->kernels->product->multiply(&product);
+    worker_multiply(worker, &product);
 }
 
 // The first of `items` that lie in one row of that width.

@@ -8,21 +8,26 @@
 #include "kernels/kernels.h"
 
 #ifdef __aarch64__
-extern const Kernels kernels_neon;
+extern const Kernels kernels_neon, paired_kernels_neon;
 
 const Kernels *kernels_supported(int index) {
-    return index == 0 ? &kernels_neon : NULL;
+    return index == 0 ? &kernels_neon : index == 1 ? &paired_kernels_neon : NULL;
 }
 #else
-extern const Kernels kernels_avx512, kernels_avx2, kernels_baseline;
+extern const Kernels kernels_avx512, kernels_avx2, kernels_baseline, paired_kernels_avx512,
+    paired_kernels_avx2;
 
+// AMD's processors have adders of their own. Pairing also takes the 32 registers of AVX-512 to pay.
 const Kernels *kernels_supported(int index) {
-    static const Kernels *const tables[] = {&kernels_avx512, &kernels_avx2, &kernels_baseline};
+    const bool is_amd = __builtin_cpu_is("amd");
+    const Kernels *const tables[] = {is_amd ? &paired_kernels_avx512 : &kernels_avx512,
+                                     is_amd ? &kernels_avx512 : &paired_kernels_avx512, &kernels_avx2,
+                                     &paired_kernels_avx2, &kernels_baseline};
     bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
-    index += !has_avx512 + !has_avx2;
-    return index < 3 ? tables[index] : NULL;
+    index += 2 * (!has_avx512 + !has_avx2);
+    return index < 5 ? tables[index] : NULL;
 }
 #endif
 

@@ -4,22 +4,37 @@
 #include "kernels/activation.h"
 #include "kernels/elementwise.h"
 #include "kernels/gates.h"
-#include "kernels/product.h"
+#include "kernels/pairing.h"
 #include "kernels/window.h"
 #include "kernels/winograd.h"
 
 typedef struct Kernels {
     const char *isa;
-    int width; // floats in a vector
+    int width;  // floats in a vector
+    bool pairs; // the processor has adders beside its multipliers, so paired products pay
     const ActivationKernels *activation;
     const ElementwiseKernels *elementwise;
     const ReduceKernels *reduce;
     const MoveKernels *move;
     const GateKernels *gates;
     const ProductKernels *product;
+    const PairingKernels *pairing;
     const WindowKernels *window;
     const WinogradKernels *winograd;
 } Kernels;
+
+// The layout for a matrix that multiplies so many rows at a time: paired, if that pays.
+Panels panels_for(const Kernels *kernels, ptrdiff_t depth, ptrdiff_t columns, ptrdiff_t rows);
+
+// Packs a whole matrix of either layout.
+void pack_weights(const Kernels *kernels, const Panels *panels, Matrix matrix, float *packed);
+
+// A product of either layout. It may overwrite the pointers to the rows.
+static inline void stage_and_multiply(const Kernels *kernels, Product *product, float *staging) {
+    if (product->panels->is_paired)
+        kernels->pairing->stage(product, staging);
+    kernels->product->multiply(product);
+}
 
 // The best table that the processor can run, or the one that REWRITE_ISA names. The choice is made once.
 // Fails if REWRITE_ISA names one that cannot run here, so call it outside parallel regions.

@@ -1,7 +1,7 @@
 // Packs matrices into the panels that product.h describes.
 #include <string.h>
 
-#include "kernels/product.h"
+#include "kernels/kernels.h"
 
 Panels panels_of(ptrdiff_t depth, ptrdiff_t columns, int vector_width) {
     ptrdiff_t vectors = divide_up(columns, vector_width);
@@ -9,6 +9,20 @@ Panels panels_of(ptrdiff_t depth, ptrdiff_t columns, int vector_width) {
     if (vectors > 2 && vectors % 2 == 0)
         count += count % 2; // so that two threads get equal halves
     return (Panels){depth, columns, vector_width, vectors, count};
+}
+
+// In units of what pairing saves on one product of vectors: the cost of scaling a vector of sums, and that of
+// staging a row, at all and for each step of its depth. With few rows, a product waits for its weights
+// anyway.
+enum { SCALING_COST = 16, ROW_COST = 160, STEP_COST = 3, LEAST_PAIRED_ROWS = 5 };
+
+Panels panels_for(const Kernels *kernels, ptrdiff_t depth, ptrdiff_t columns, ptrdiff_t rows) {
+    Panels panels = panels_of(depth, columns, kernels->width);
+    panels.is_paired = kernels->pairs && rows >= LEAST_PAIRED_ROWS &&
+                       (depth - SCALING_COST) * panels.vectors >= ROW_COST + STEP_COST * depth;
+    if (panels.is_paired) // three rows of weights are in registers at once, which suits a narrower panel
+        panels.count = panels.vectors / 2;
+    return panels;
 }
 
 static void copy_row(float *to, const float *from, ptrdiff_t stride, ptrdiff_t count) {
@@ -48,4 +62,9 @@ void pack_columns(const Panels *panels, Range columns, Matrix matrix, float *pac
 
 void pack_matrix(const Panels *panels, Matrix matrix, float *packed) {
     pack_columns(panels, (Range){0, panels->columns}, matrix, packed);
+}
+
+void pack_weights(const Kernels *kernels, const Panels *panels, Matrix matrix, float *packed) {
+    pack_matrix(panels, matrix, packed);
+    kernels->pairing->balance(panels, packed);
 }

@@ -1,7 +1,7 @@
 // The matrix product that dense, convolutional and recurrent layers all come down to.
 //
 // Weights are packed into panels of up to three vectors of columns. A panel holds its bias, then its rows one
-// after another, so a product reads it as one stream. The left operand is never packed or copied: it comes as
+// after another, so a product reads it as one stream. The left operand comes as
 // pointers to rows, which is how padding, dilation, masks and lookups cost nothing.
 #pragma once
 
@@ -9,7 +9,7 @@
 
 #include "kernels/parallel.h"
 
-enum { PANEL_VECTORS = 3 };
+enum { PANEL_VECTORS = 3, MOST_TILE_ROWS = 8 };
 
 // A matrix as the model holds it.
 typedef struct Matrix {
@@ -23,12 +23,15 @@ typedef struct Panels {
     ptrdiff_t depth, columns;
     ptrdiff_t width; // of a vector
     ptrdiff_t vectors, count;
+    bool is_paired; // see pairing.h
 } Panels;
 
 Panels panels_of(ptrdiff_t depth, ptrdiff_t columns, int vector_width);
 
 static inline ptrdiff_t panels_floats(const Panels *panels) {
-    return (panels->depth + 1) * panels->vectors * panels->width;
+    const ptrdiff_t columns = panels->vectors * panels->width;
+    const ptrdiff_t balance = LINE_FLOATS + 2 * (columns + round_up(panels->depth, LINE_FLOATS));
+    return (panels->depth + 1) * columns + (panels->is_paired ? balance : 0);
 }
 
 // The columns of a run of panels, with the padding of the last vector.
@@ -50,7 +53,7 @@ typedef struct Bounds {
 // out = rows · weights + bias + addend, within bounds.
 typedef struct Product {
     // Each row is made of `taps` pieces of equal length: piece t of row i is at rows[t * row_count + i].
-    const float *const *rows;
+    const float **rows;
     ptrdiff_t row_count, taps;
 
     const Panels *panels;
@@ -71,7 +74,7 @@ typedef struct ProductKernels {
 } ProductKernels;
 
 // A product of all the panels, with no extras.
-static inline Product product_of(const float *const *rows, ptrdiff_t row_count, const Panels *panels,
+static inline Product product_of(const float **rows, ptrdiff_t row_count, const Panels *panels,
                                  const float *weights, float *out, ptrdiff_t stride) {
     return (Product){.rows = rows,
                      .row_count = row_count,

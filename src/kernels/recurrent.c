@@ -152,6 +152,10 @@ static void store_step(const Lane *lane, ptrdiff_t step) {
 
 // ---- Products and gates
 
+static void multiply(const RecurrentPlan *plan, Part part, Product *product) {
+    stage_and_multiply(plan->kernels, product, part.scratch + plan->part_at.staging);
+}
+
 // Lists x·w + b for each live row of these steps.
 static void multiply_inputs(const Lane *lane, Part part, Range steps) {
     const RecurrentPlan *plan = lane->plan;
@@ -173,7 +177,7 @@ static void multiply_inputs(const Lane *lane, Part part, Range steps) {
         return;
     Product product = product_of(rows, count, &plan->input, part.weights + plan->weights_at.input,
                                  part.scratch + plan->part_at.from_input, columns);
-    plan->kernels->product->multiply(&product);
+    multiply(plan, part, &product);
     point_at_rows(sums, count, product.out, columns);
 }
 
@@ -222,7 +226,7 @@ static void first_half(const Lane *lane, Part part, Gates gates) {
     if (!lane->is_zero) {
         Product product =
             state_product(lane, part, &gates, lane->whole_h, &plan->state, plan->weights_at.state);
-        plan->kernels->product->multiply(&product);
+        multiply(plan, part, &product);
     }
     if (plan->second.columns)
         gates.out = lane->scratch + plan->lane_at.between + part.first_unit;
@@ -243,11 +247,11 @@ static void second_half(const Lane *lane, Part part, Gates gates) {
         product.stride = plan->stride;
         product.places = gates.places;
         product.bounds = (Bounds){clip > 0, -clip, clip};
-        plan->kernels->product->multiply(&product);
+        multiply(plan, part, &product);
         return;
     }
     if (!lane->is_zero)
-        plan->kernels->product->multiply(&product);
+        multiply(plan, part, &product);
     plan->kernels->gates->gru_blend(&gates);
 }
 

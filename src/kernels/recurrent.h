@@ -40,7 +40,7 @@ typedef struct Sequences {
 typedef struct RecurrentPlan {
     Recurrent shape;
     const Kernels *kernels;
-    int parts; // plans with as many parts can share packed weights
+    int parts;
     ptrdiff_t weight_floats, scratch_floats;
 
     int groups;
@@ -61,7 +61,7 @@ typedef struct RecurrentPlan {
         ptrdiff_t state_size; // each thread has a `c` of its own
     } lane_at;                // within each lane's scratch
     struct {
-        ptrdiff_t from_input, from_state, sums, pointers, places, size;
+        ptrdiff_t from_input, from_state, sums, pointers, places, staging, size;
     } part_at; // within each part of that
 } RecurrentPlan;
 
@@ -72,6 +72,11 @@ void recurrent_run(const RecurrentPlan *plan, const float *weights, const Sequen
 
 static inline ptrdiff_t cell_gates(Cell cell) {
     return cell == CELL_LSTM ? 4 : cell == CELL_GRU ? 3 : 1;
+}
+
+// Plans of one layer with the same number can share packed weights.
+static inline int recurrent_layout(const RecurrentPlan *plan) {
+    return 8 * plan->parts + 4 * plan->input.is_paired + 2 * plan->state.is_paired + plan->second.is_paired;
 }
 
 // The threads of a lane.

@@ -52,10 +52,13 @@ static void lay_out_weights(RecurrentPlan *plan) {
     const ptrdiff_t units = plan->part_units = round_up(divide_up(shape->units, plan->parts), width);
     const ptrdiff_t columns = cell_gates(shape->cell) * units;
     plan->part_outputs = round_up(divide_up(shape->outputs, plan->parts), width);
-    plan->input = panels_of(shape->inputs, columns, width);
-    plan->state = panels_of(shape->outputs, has_candidate_product(shape) ? 2 * units : columns, width);
-    plan->second = panels_of(
-        shape->units, has_candidate_product(shape) || shape->has_projection ? plan->part_outputs : 0, width);
+    const ptrdiff_t rows = shape->packs_each_run ? 0 : shape->batch / plan->groups;
+    const bool has_second = has_candidate_product(shape) || shape->has_projection;
+    plan->input =
+        panels_for(plan->kernels, shape->inputs, columns, plan->folds_table ? 0 : rows * shape->steps);
+    plan->state =
+        panels_for(plan->kernels, shape->outputs, has_candidate_product(shape) ? 2 * units : columns, rows);
+    plan->second = panels_for(plan->kernels, shape->units, has_second ? plan->part_outputs : 0, rows);
 
     ptrdiff_t *size = &plan->weights_at.size;
     plan->weights_at.state = reserve_floats(size, panels_floats(&plan->state));
@@ -83,6 +86,9 @@ static void lay_out_scratch(RecurrentPlan *plan) {
     plan->part_at.sums = reserve_words(size, plan->chunk * rows);
     plan->part_at.pointers = reserve_words(size, plan->chunk * rows);
     plan->part_at.places = reserve_words(size, rows);
+    plan->part_at.staging = reserve_floats(
+        size, most(staging_floats(&plan->input, plan->chunk * rows),
+                   most(staging_floats(&plan->state, rows), staging_floats(&plan->second, rows))));
 
     reserve_gap(size);
 
@@ -189,6 +195,9 @@ void recurrent_pack(const RecurrentPlan *plan, const RecurrentWeights *from, flo
         memset(share.weights, 0, plan->weights_at.table * sizeof *weights);
         pack_gates(&share, from);
         pack_extras(&share, from);
+        plan->kernels->pairing->balance(&plan->input, share.weights + plan->weights_at.input);
+        plan->kernels->pairing->balance(&plan->state, share.weights + plan->weights_at.state);
+        plan->kernels->pairing->balance(&plan->second, share.weights + plan->weights_at.second);
         if (plan->folds_table)
             fold_table(&share, from->table);
     }

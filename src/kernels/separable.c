@@ -16,8 +16,9 @@ static ptrdiff_t depthwise_floats(const SeparablePlan *plan) {
 static void plan_weights(SeparablePlan *plan) {
     const Separable *shape = &plan->shape;
     const ptrdiff_t channels = shape->window.channels;
-    plan->expansion = panels_of(shape->expands_from, channels, plan->kernels->width);
-    plan->projection = panels_of(channels, shape->projected, plan->kernels->width);
+    const ptrdiff_t pixels = shape->packs_each_run ? 0 : window_outputs(&shape->window);
+    plan->expansion = panels_for(plan->kernels, shape->expands_from, channels, pixels);
+    plan->projection = panels_for(plan->kernels, channels, shape->projected, pixels);
     plan->weights_at[STAGE_EXPAND] = reserve_floats(&plan->weight_floats, panels_floats(&plan->expansion));
     plan->weights_at[STAGE_DEPTHWISE] = reserve_floats(&plan->weight_floats, depthwise_floats(plan));
     plan->weights_at[STAGE_PROJECT] = reserve_floats(&plan->weight_floats, panels_floats(&plan->projection));
@@ -58,11 +59,14 @@ SeparablePlan separable_plan(const Kernels *kernels, Separable shape, int thread
     plan.at.rings = reserve_floats(size, ring_pixels * padded);
     plan.at.band =
         reserve_floats(size, shape.projected && !plan.by_channels ? band_pixels * window->channels : 0);
+    plan.at.staging = reserve_floats(size, most(staging_floats(&plan.expansion, ring_pixels),
+                                                staging_floats(&plan.projection, band_pixels)));
     reserve_gap(size);
     plan.scratch_floats = plan.at.size * plan.parts;
     if (plan.by_channels && shape.projected) {
         Convolution late = dense_shape(window_outputs(window), window->channels, shape.projected);
         late.activation = shape.activations[STAGE_PROJECT];
+        late.packs_each_run = shape.packs_each_run;
         plan.late_projection = convolution_plan(kernels, late, threads);
         plan.scratch_floats = most(plan.scratch_floats, plan.late_projection.scratch_floats);
         plan.filtered_at = reserve_floats(&plan.scratch_floats, window_outputs(window) * window->channels);
@@ -76,9 +80,11 @@ void separable_pack(const SeparablePlan *plan, const Matrix filters[STAGE_COUNT]
         panels_of(window_taps(&plan->shape.window), plan->shape.window.channels, plan->kernels->width);
     depthwise.count = depthwise.vectors;
     if (plan->shape.expands_from)
-        pack_matrix(&plan->expansion, filters[STAGE_EXPAND], weights + plan->weights_at[STAGE_EXPAND]);
+        pack_weights(plan->kernels, &plan->expansion, filters[STAGE_EXPAND],
+                     weights + plan->weights_at[STAGE_EXPAND]);
     pack_matrix(&depthwise, filters[STAGE_DEPTHWISE], weights + plan->weights_at[STAGE_DEPTHWISE]);
-    pack_matrix(&plan->projection, filters[STAGE_PROJECT], weights + plan->weights_at[STAGE_PROJECT]);
+    pack_weights(plan->kernels, &plan->projection, filters[STAGE_PROJECT],
+                 weights + plan->weights_at[STAGE_PROJECT]);
 }
 
 typedef struct Job {
@@ -159,6 +165,17 @@ static void filter_band(const Band *band, Source source) {
     }
 }
 
+// Once for all the panels.
+static void list_fresh_pixels(const Band *band) {
+    const SeparablePlan *plan = band->plan;
+    const ptrdiff_t width = plan->shape.window.x.input, depth = plan->shape.expands_from;
+    Product product =
+        product_of((const float **)(band->scratch + plan->at.pointers), range_size(band->fresh) * width,
+                   &plan->expansion, band->weights + plan->weights_at[STAGE_EXPAND], NULL, 0);
+    point_at_rows(product.rows, product.row_count, band->image + band->fresh.first * width * depth, depth);
+    plan->kernels->pairing->stage(&product, band->scratch + plan->at.staging);
+}
+
 static void filter_panels(Band *band, Range run) {
     const SeparablePlan *plan = band->plan;
     const Window *window = &plan->shape.window;
@@ -174,9 +191,7 @@ static void filter_panels(Band *band, Range run) {
         least(window->y.input, axis_source(&window->y, band->rows.end - 1, window->y.size - 1) + 1);
     band->fresh.end = most(band->fresh.end, band->fresh.first);
     if (range_size(band->fresh))
-        point_at_rows((const float **)(band->scratch + plan->at.pointers),
-                      range_size(band->fresh) * window->x.input,
-                      band->image + band->fresh.first * window->x.input * depth, depth);
+        list_fresh_pixels(band);
     for (ptrdiff_t panel = run.first; panel < run.end; panel++)
         filter_band(band, expand_panel(band, panel));
 }
@@ -193,7 +208,7 @@ static void project_band(const Band *band, Images images, ptrdiff_t first_pixel)
                    images.y + first_pixel * filters, filters);
     product.addend = images.residual ? images.residual + first_pixel * filters : NULL;
     product.bounds = activation_bounds(activation);
-    plan->kernels->product->multiply(&product);
+    stage_and_multiply(plan->kernels, &product, band->scratch + plan->at.staging);
     activate_rows(plan->kernels, activation, product.out, count, filters, filters);
 }
 

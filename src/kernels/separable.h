@@ -11,6 +11,7 @@ typedef struct Separable {
     ptrdiff_t expands_from; // the channels of x, if a 1x1 convolution comes first; or 0
     ptrdiff_t projected;    // the filters of a 1x1 convolution that follows, and adds the residual; or 0
     Activation activations[STAGE_COUNT];
+    bool packs_each_run;
 } Separable;
 
 typedef struct SeparablePlan {
@@ -28,11 +29,17 @@ typedef struct SeparablePlan {
     ConvolutionPlan late_projection;
     ptrdiff_t filtered_at;
     struct {
-        ptrdiff_t zeros, lines, pointers, rings, band, size;
+        ptrdiff_t zeros, lines, pointers, rings, band, staging, size;
     } at; // within each thread's scratch
 } SeparablePlan;
 
 SeparablePlan separable_plan(const Kernels *kernels, Separable shape, int threads);
-// The depthwise filter has a row for each tap. The layout is the same for every size of image.
+
+// As convolution_layout().
+static inline int separable_layout(const SeparablePlan *plan) {
+    return 2 * plan->expansion.is_paired + plan->projection.is_paired;
+}
+
+// The depthwise filter has a row for each tap.
 void separable_pack(const SeparablePlan *plan, const Matrix filters[STAGE_COUNT], float *weights);
 void separable_run(const SeparablePlan *plan, const float *weights, Images images, float *scratch);

@@ -66,7 +66,7 @@ static ptrdiff_t point_stride(const ConvolutionPlan *plan) {
 void winograd_plan(ConvolutionPlan *plan) {
     const Window *window = &plan->shape.window;
     const ptrdiff_t points = points_of(window);
-    plan->panels = panels_of(window->channels, plan->shape.filters, plan->kernels->width);
+    plan->panels = layer_panels(plan, window->channels, plan->shape.filters, tiles_of(window));
     reserve_floats(&plan->weight_floats, points * panels_floats(&plan->panels));
     plan->span = 1;
     plan->items = tiles_of(window);
@@ -82,6 +82,7 @@ void winograd_plan(ConvolutionPlan *plan) {
     plan->at.places = reserve_words(size, pixels);
     plan->at.slots = reserve_words(size, pixels);
     plan->at.work = reserve_floats(size, (points + 1) * point_stride(plan));
+    plan->at.staging = reserve_floats(size, staging_floats(&plan->panels, plan->block));
     plan->at.staged = reserve_floats(size, plan->shape.is_gated ? pixels * plan->shape.filters : 0);
 }
 
@@ -145,6 +146,7 @@ void winograd_pack(const ConvolutionPlan *plan, Matrix filter, float *weights) {
             for (ptrdiff_t column = columns.first; column < least(columns.end, panels->columns); column++)
                 weights[columns.first * panels->depth + column] = share * filter.bias[column];
         }
+        plan->kernels->pairing->balance(panels, weights);
     }
 }
 
@@ -280,7 +282,7 @@ ptrdiff_t winograd_block(const Worker *worker, Range tiles) {
     product.run = worker->run;
     for (ptrdiff_t point = 0; point < points_of(window); point++) {
         point_at_rows(pointers, sums.tiles, product.out + sums.point_stride, sums.tile_stride);
-        plan->kernels->product->multiply(&product);
+        worker_multiply(worker, &product);
         product.weights += panels_floats(&padded);
         product.out += sums.point_stride;
     }

@@ -39,8 +39,9 @@ static void plan_float32(Contraction *plan, int threads) {
     double work = (double)sizes[ROLE_BATCH] * (double)sizes[ROLE_ROW] * (double)sizes[ROLE_DEPTH] *
                   (double)divide_up(sizes[ROLE_COLUMN], table->width);
     plan->parts = sizes[ROLE_BATCH] >= threads ? threads_worth(work, threads) : 1;
-    plan->dense = convolution_plan(table, dense_shape(sizes[ROLE_ROW], sizes[ROLE_DEPTH], sizes[ROLE_COLUMN]),
-                                   plan->parts > 1 ? 1 : threads);
+    Convolution dense = dense_shape(sizes[ROLE_ROW], sizes[ROLE_DEPTH], sizes[ROLE_COLUMN]);
+    dense.packs_each_run = true; // it may, and so has one plain layout for any number of rows
+    plan->dense = convolution_plan(table, dense, plan->parts > 1 ? 1 : threads);
     reserve_floats(&plan->part_floats, plan->dense.scratch_floats);
     for (Operand operand = 0; operand < OPERAND_COUNT; operand++) {
         plan->is_copied[operand] = !is_in_order(plan, operand);

@@ -134,7 +134,7 @@ static void prepare_float32(Setup *setup, Prepared *prepared) {
             kernels(), (Convolution){window, prepared->filters, .packs_each_run = !is_constant},
             setup->threads);
         *packing = (Packing){pack_filter, prepared->dense.weight_floats, prepared->dense.scratch_floats};
-        variant = prepared->dense.method;
+        variant = convolution_layout(&prepared->dense);
     } else if (prepared->path == PATH_DEPTHWISE) {
         window.channels = prepared->filters;
         prepared->depthwise = separable_plan(kernels(), (Separable){window}, setup->threads);
@@ -150,7 +150,7 @@ static void prepare_float32(Setup *setup, Prepared *prepared) {
             reserve_floats(&packing->scratch_floats, prepared->counts[INPUT] * input_repeats(prepared));
     if (prepared->channels_first)
         prepared->copy_at[OUTPUT] = reserve_floats(&packing->scratch_floats, prepared->counts[OUTPUT]);
-    prepare_packing(setup, packing, is_constant, 2 * (int)prepared->path + variant);
+    prepare_packing(setup, packing, is_constant, 4 * (int)prepared->path + variant);
 }
 
 void prepare_convolution(Setup *setup) {

@@ -174,7 +174,8 @@ static void prepare_layer(Setup *setup) {
     prepared->convolution = convolution_plan(kernels(), shape, setup->threads);
     prepared->packing =
         (Packing){pack_layer, prepared->convolution.weight_floats, prepared->convolution.scratch_floats};
-    prepare_packing(setup, &prepared->packing, !shape.packs_each_run, prepared->convolution.method);
+    prepare_packing(setup, &prepared->packing, !shape.packs_each_run,
+                    convolution_layout(&prepared->convolution));
 }
 
 static void run_layer(const Call *call) {
@@ -201,12 +202,13 @@ static void prepare_separable(Setup *setup) {
         matrix_size(setup, STAGE_PROJECT, 1),
         {attr_activation(node, "expansion_activation"), attr_activation(node, "activation"),
          attr_activation(node, "projection_activation")},
+        .packs_each_run = !has_constant_weights(setup),
     };
     Prepared *prepared = NEW(setup->pool, Prepared);
     prepared->separable = separable_plan(kernels(), shape, setup->threads);
     prepared->packing =
         (Packing){pack_separable, prepared->separable.weight_floats, prepared->separable.scratch_floats};
-    prepare_packing(setup, &prepared->packing, has_constant_weights(setup), 0);
+    prepare_packing(setup, &prepared->packing, !shape.packs_each_run, separable_layout(&prepared->separable));
 }
 
 static void run_separable(const Call *call) {

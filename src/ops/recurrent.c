@@ -209,7 +209,7 @@ static void prepare_recurrent(Setup *setup) {
         (Packing){pack_recurrent, prepared->plan.weight_floats, prepared->plan.scratch_floats};
     if (prepared->layer.inputs[IDS] != NO_INPUT)
         prepared->ids_at = reserve_words(&prepared->packing.scratch_floats, shape.steps * shape.batch);
-    prepare_packing(setup, &prepared->packing, !shape.packs_each_run, prepared->plan.parts);
+    prepare_packing(setup, &prepared->packing, !shape.packs_each_run, recurrent_layout(&prepared->plan));
 }
 
 static const int64_t *checked_ids(const Call *call) {

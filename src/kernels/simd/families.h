@@ -11,5 +11,6 @@ extern const ReduceKernels PER_ISA(reduce_kernels);
 extern const MoveKernels PER_ISA(move_kernels);
 extern const GateKernels PER_ISA(gate_kernels);
 extern const ProductKernels PER_ISA(product_kernels);
+extern const PairingKernels PER_ISA(pairing_kernels);
 extern const WindowKernels PER_ISA(window_kernels);
 extern const WinogradKernels PER_ISA(winograd_kernels);

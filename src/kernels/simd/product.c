@@ -1,7 +1,7 @@
 // The matrix product, a tile of registers at a time. One function is compiled for each shape of tile.
 #include "kernels/simd/families.h"
 
-enum { MOST_ROWS = 8, MOST_SETS = 4 };
+enum { MOST_ROWS = MOST_TILE_ROWS, MOST_SETS = 4 };
 
 typedef Vec Sums[MOST_ROWS][PANEL_VECTORS];
 
@@ -9,14 +9,15 @@ typedef Vec Sums[MOST_ROWS][PANEL_VECTORS];
 typedef struct Panel {
     const Product *product;
     const float *weights;
-    ptrdiff_t depth;  // of a tap
-    ptrdiff_t offset; // of its first column in a row of the output
-    int last_lanes;   // the columns in its last vector
+    ptrdiff_t depth;                // of a tap
+    ptrdiff_t offset;               // of its first column in a row of the output
+    int last_lanes;                 // the columns in its last vector
+    const float *scales, *excesses; // of its columns, if it is paired
 } Panel;
 
-INLINE int rows_in_tile(int vectors) {
+INLINE int rows_in_tile(int vectors, bool is_paired) {
     if (VEC_REGISTERS >= 32)
-        return MOST_ROWS;
+        return is_paired && vectors == PANEL_VECTORS ? 6 : MOST_ROWS;
     return vectors == PANEL_VECTORS ? 4 : 6;
 }
 
@@ -60,6 +61,52 @@ INLINE void accumulate_tap(Sums *sums, int rows, int vectors, const float *const
         accumulate(sums[0], rows, vectors, left, k, weights);
 }
 
+INLINE void accumulate_triple(Sums sums, int rows, int vectors, const float *const *left, ptrdiff_t k,
+                              const float *weights) {
+    Vec right[TRIPLE][PANEL_VECTORS];
+    UNROLL
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)TRIPLE * vectors; i++)
+        right[i / vectors][i % vectors] = vec_load(weights + i * VEC_WIDTH);
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        const Vec first = vec_splat(left[r][k]), second = vec_splat(left[r][k + 1]);
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sums[r][v] = vec_fma(first + right[1][v], second + right[0][v], sums[r][v]);
+        const Vec third = vec_splat(left[r][k + 2]);
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sums[r][v] = vec_fma(third, right[2][v], sums[r][v]);
+    }
+}
+
+INLINE void sum_paired(Sums sums, int rows, int vectors, const Panel *panel, ptrdiff_t first_row) {
+    const ptrdiff_t step = (ptrdiff_t)vectors * VEC_WIDTH, depth = panel->depth;
+    const float *left[MOST_ROWS], *weights = panel->weights + step;
+    const bool pairs = panel->product->rows[first_row][ROW_IS_UNEVEN] == 0;
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        left[r] = panel->product->rows[first_row + r];
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sums[r][v] = pairs ? vec_splat(left[r][ROW_EXCESS]) : vec_zero();
+    }
+    ptrdiff_t k = 0;
+    for (; pairs && k + TRIPLE <= depth; k += TRIPLE, weights += TRIPLE * step)
+        accumulate_triple(sums, rows, vectors, left, k, weights);
+    for (; k < depth; k++, weights += step)
+        accumulate(sums, rows, vectors, left, k, weights);
+    UNROLL
+    for (ptrdiff_t v = 0; v < vectors; v++) {
+        const Vec scale = vec_load(panel->scales + v * VEC_WIDTH),
+                  bias = vec_load(panel->weights + v * VEC_WIDTH);
+        const Vec excess = pairs ? vec_load(panel->excesses + v * VEC_WIDTH) : vec_zero();
+        UNROLL
+        for (int r = 0; r < rows; r++)
+            sums[r][v] = vec_fma(vec_fma(sums[r][v], scale, excess), vec_splat(left[r][ROW_SCALE]), bias);
+    }
+}
+
 INLINE void store_tile(Sums sums, int rows, int vectors, const Panel *panel, ptrdiff_t first_row,
                        int last_lanes) {
     const Product *product = panel->product;
@@ -88,11 +135,10 @@ INLINE void store_tile(Sums sums, int rows, int vectors, const Panel *panel, ptr
     }
 }
 
-INLINE void multiply_tile(int rows, int vectors, const Panel *panel, ptrdiff_t first_row) {
+INLINE void sum_plainly(Sums *sums, int rows, int vectors, const Panel *panel, ptrdiff_t first_row) {
     const Product *product = panel->product;
     const int sets = sets_in_tile(rows, vectors);
     const ptrdiff_t step = (ptrdiff_t)vectors * VEC_WIDTH;
-    Sums sums[MOST_SETS];
     UNROLL
     for (int i = 0; i < rows * vectors; i++) {
         sums[0][i / vectors][i % vectors] = vec_load(panel->weights + (ptrdiff_t)(i % vectors) * VEC_WIDTH);
@@ -109,63 +155,86 @@ INLINE void multiply_tile(int rows, int vectors, const Panel *panel, ptrdiff_t f
         for (int set = 1; set < sets; set++)
             sums[0][i / vectors][i % vectors] += sums[set][i / vectors][i % vectors];
     }
+}
+
+INLINE void multiply_tile(int rows, int vectors, bool is_paired, const Panel *panel, ptrdiff_t first_row) {
+    Sums sums[MOST_SETS];
+    if (is_paired)
+        sum_paired(sums[0], rows, vectors, panel, first_row);
+    else
+        sum_plainly(sums, rows, vectors, panel, first_row);
     if (panel->last_lanes == VEC_WIDTH)
         store_tile(sums[0], rows, vectors, panel, first_row, VEC_WIDTH);
     else
         store_tile(sums[0], rows, vectors, panel, first_row, panel->last_lanes);
 }
 
-INLINE void multiply_tiles(int rows, int vectors, const Panel *panel, Range range) {
-    for (ptrdiff_t row = range.first; rows <= rows_in_tile(vectors) && row < range.end; row += rows)
-        multiply_tile(rows, vectors, panel, row);
+INLINE void multiply_tiles(int rows, int vectors, bool is_paired, const Panel *panel, Range range) {
+    for (ptrdiff_t row = range.first; rows <= rows_in_tile(vectors, is_paired) && row < range.end;
+         row += rows)
+        multiply_tile(rows, vectors, is_paired, panel, row);
 }
 
 // Makes the number of rows a constant.
-INLINE void multiply_tiles_of_width(ptrdiff_t rows, int vectors, const Panel *panel, Range range) {
+INLINE void multiply_tiles_of_width(ptrdiff_t rows, int vectors, bool is_paired, const Panel *panel,
+                                    Range range) {
     // clang-format off
     switch (rows) {
-    case 1: multiply_tiles(1, vectors, panel, range); break;
-    case 2: multiply_tiles(2, vectors, panel, range); break;
-    case 3: multiply_tiles(3, vectors, panel, range); break;
-    case 4: multiply_tiles(4, vectors, panel, range); break;
-    case 5: multiply_tiles(5, vectors, panel, range); break;
-    case 6: multiply_tiles(6, vectors, panel, range); break;
-    case 7: multiply_tiles(7, vectors, panel, range); break;
-    default: multiply_tiles(MOST_ROWS, vectors, panel, range); break;
+    case 1: multiply_tiles(1, vectors, is_paired, panel, range); break;
+    case 2: multiply_tiles(2, vectors, is_paired, panel, range); break;
+    case 3: multiply_tiles(3, vectors, is_paired, panel, range); break;
+    case 4: multiply_tiles(4, vectors, is_paired, panel, range); break;
+    case 5: multiply_tiles(5, vectors, is_paired, panel, range); break;
+    case 6: multiply_tiles(6, vectors, is_paired, panel, range); break;
+    case 7: multiply_tiles(7, vectors, is_paired, panel, range); break;
+    default: multiply_tiles(MOST_ROWS, vectors, is_paired, panel, range); break;
     }
     // clang-format on
 }
 
-static __attribute__((noinline)) void multiply_narrow(ptrdiff_t rows, const Panel *panel, Range range) {
-    multiply_tiles_of_width(rows, 1, panel, range);
+typedef void Tiles(ptrdiff_t rows, const Panel *panel, Range range);
+
+static void multiply_narrow(ptrdiff_t rows, const Panel *panel, Range range) {
+    multiply_tiles_of_width(rows, 1, false, panel, range);
 }
 
-static __attribute__((noinline)) void multiply_medium(ptrdiff_t rows, const Panel *panel, Range range) {
-    multiply_tiles_of_width(rows, 2, panel, range);
+static void multiply_medium(ptrdiff_t rows, const Panel *panel, Range range) {
+    multiply_tiles_of_width(rows, 2, false, panel, range);
 }
 
-static __attribute__((noinline)) void multiply_wide(ptrdiff_t rows, const Panel *panel, Range range) {
-    multiply_tiles_of_width(rows, PANEL_VECTORS, panel, range);
+static void multiply_wide(ptrdiff_t rows, const Panel *panel, Range range) {
+    multiply_tiles_of_width(rows, PANEL_VECTORS, false, panel, range);
+}
+
+static void multiply_medium_paired(ptrdiff_t rows, const Panel *panel, Range range) {
+    multiply_tiles_of_width(rows, 2, true, panel, range);
+}
+
+static void multiply_wide_paired(ptrdiff_t rows, const Panel *panel, Range range) {
+    multiply_tiles_of_width(rows, PANEL_VECTORS, true, panel, range);
 }
 
 // The tiles differ by one row at most, so that none is left small.
 static void multiply_panel(const Panel *panel, int vectors) {
-    static void (*const by_width[])(ptrdiff_t, const Panel *, Range) = {multiply_narrow, multiply_medium,
-                                                                        multiply_wide};
+    static Tiles *const by_width[2][PANEL_VECTORS] = {{multiply_narrow, multiply_medium, multiply_wide},
+                                                      {NULL, multiply_medium_paired, multiply_wide_paired}};
+    const bool is_paired = panel->scales != NULL;
+    Tiles *multiply_rows = by_width[is_paired][vectors - 1];
     ptrdiff_t count = panel->product->row_count;
-    if (count <= rows_in_tile(vectors)) {
-        by_width[vectors - 1](count, panel, (Range){0, count});
+    if (count <= rows_in_tile(vectors, is_paired)) {
+        multiply_rows(count, panel, (Range){0, count});
         return;
     }
-    ptrdiff_t tiles = divide_up(count, rows_in_tile(vectors));
+    ptrdiff_t tiles = divide_up(count, rows_in_tile(vectors, is_paired));
     ptrdiff_t rows = count / tiles, in_larger = count % tiles * (rows + 1);
     if (in_larger)
-        by_width[vectors - 1](rows + 1, panel, (Range){0, in_larger});
-    by_width[vectors - 1](rows, panel, (Range){in_larger, count});
+        multiply_rows(rows + 1, panel, (Range){0, in_larger});
+    multiply_rows(rows, panel, (Range){in_larger, count});
 }
 
 static void multiply(const Product *product) {
     const Panels *panels = product->panels;
+    const bool is_paired = is_balanced(panels, product->weights);
     Panel panel = {.product = product,
                    .depth = product->taps == 1 ? panels->depth : panels->depth / product->taps};
     for (ptrdiff_t i = 0; i < range_size(product->run); i++) {
@@ -174,6 +243,10 @@ static void multiply(const Product *product) {
         panel.weights = product->weights + columns.first * (panels->depth + 1);
         panel.offset = columns.first - product->first_column;
         panel.last_lanes = (int)(VEC_WIDTH - most(columns.end - panels->columns, 0));
+        if (is_paired) {
+            panel.scales = balance_of(panels, product->weights).scales + columns.first;
+            panel.excesses = balance_of(panels, product->weights).excesses + columns.first;
+        }
         multiply_panel(&panel, (int)(range_size(columns) / VEC_WIDTH));
     }
 }

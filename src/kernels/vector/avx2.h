@@ -60,6 +60,10 @@ INLINE float vec_sum(Vec v) {
     return (half[0] + half[2]) + (half[1] + half[3]);
 }
 
+INLINE Vec vec_add_pairs(Vec a, Vec b) {
+    return (Vec)_mm256_permute4x64_pd((__m256d)_mm256_hadd_ps(a, b), _MM_SHUFFLE(3, 1, 2, 0));
+}
+
 INLINE Vec vec_scale(Vec v, Vec n) {
     __m256i exponent = _mm256_add_epi32(_mm256_cvtps_epi32(n), _mm256_set1_epi32(127));
     return v * _mm256_castsi256_ps(_mm256_slli_epi32(exponent, 23));

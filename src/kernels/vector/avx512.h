@@ -59,6 +59,12 @@ INLINE float vec_sum(Vec v) {
     return _mm512_reduce_add_ps(v);
 }
 
+INLINE Vec vec_add_pairs(Vec a, Vec b) {
+    const __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    const __m512i odd = _mm512_setr_epi32(1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+    return _mm512_permutex2var_ps(a, even, b) + _mm512_permutex2var_ps(a, odd, b);
+}
+
 INLINE Vec vec_scale(Vec v, Vec n) {
     return _mm512_scalef_ps(v, n);
 }

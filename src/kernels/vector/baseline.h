@@ -49,6 +49,10 @@ INLINE float vec_sum(Vec v) {
     return (v[0] + v[2]) + (v[1] + v[3]);
 }
 
+INLINE Vec vec_add_pairs(Vec a, Vec b) {
+    return (Vec){a[0] + a[1], a[2] + a[3], b[0] + b[1], b[2] + b[3]};
+}
+
 INLINE Vec vec_scale(Vec v, Vec n) {
     __m128i exponent = _mm_add_epi32(_mm_cvtps_epi32(n), _mm_set1_epi32(127));
     return v * _mm_castsi128_ps(_mm_slli_epi32(exponent, 23));

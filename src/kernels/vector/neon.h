@@ -50,6 +50,10 @@ INLINE float vec_sum(Vec v) {
     return vaddvq_f32(v);
 }
 
+INLINE Vec vec_add_pairs(Vec a, Vec b) {
+    return vpaddq_f32(a, b);
+}
+
 INLINE Vec vec_scale(Vec v, Vec n) {
     return v * vreinterpretq_f32_s32(vshlq_n_s32(vaddq_s32(vcvtnq_s32_f32(n), vdupq_n_s32(127)), 23));
 }
