@@ -126,7 +126,7 @@ static size_t next_block_size(const Pool *pool, size_t bytes) {
         return size;
     if (SHARE_BLOCKS)
         size += pool->total < MOST_SPARE_ROOM ? pool->total : MOST_SPARE_ROOM;
-    if (SHARE_BLOCKS && !pool->is_recycled && size >= HUGE_PAGE / 2)
+    if (SHARE_BLOCKS && !pool->is_recycled && (size >= HUGE_PAGE / 2 || bytes >= HUGE_PAGE / 4))
         return size + (-size & (HUGE_PAGE - 1));
     size_t power = SHARE_BLOCKS ? FIRST_BLOCK : CACHE_LINE;
     while (power < size)

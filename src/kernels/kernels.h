@@ -10,8 +10,8 @@
 
 typedef struct Kernels {
     const char *isa;
-    int width;  // floats in a vector
-    bool pairs; // the processor has adders beside its multipliers, so paired products pay
+    int width;        // floats in a vector
+    int pairing_gain; // what pairing saves on a product of vectors, in the units of pack.c; or 0 not to pair
     const ActivationKernels *activation;
     const ElementwiseKernels *elementwise;
     const ReduceKernels *reduce;

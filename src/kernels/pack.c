@@ -11,15 +11,15 @@ Panels panels_of(ptrdiff_t depth, ptrdiff_t columns, int vector_width) {
     return (Panels){depth, columns, vector_width, vectors, count};
 }
 
-// In units of what pairing saves on one product of vectors: the cost of scaling a vector of sums, and that of
-// staging a row, at all and for each step of its depth. With few rows, a product waits for its weights
-// anyway.
-enum { SCALING_COST = 16, ROW_COST = 160, STEP_COST = 3, LEAST_PAIRED_ROWS = 5 };
+// Scaling a vector of sums undoes the gain of SCALING_STEPS steps. Staging a row has a cost of its own, and
+// one for each step. With few rows, a product waits for its weights anyway.
+enum { SCALING_STEPS = 16, ROW_COST = 200, STEP_COST = 3, LEAST_PAIRED_ROWS = 5 };
 
 Panels panels_for(const Kernels *kernels, ptrdiff_t depth, ptrdiff_t columns, ptrdiff_t rows) {
     Panels panels = panels_of(depth, columns, kernels->width);
-    panels.is_paired = kernels->pairs && rows >= LEAST_PAIRED_ROWS &&
-                       (depth - SCALING_COST) * panels.vectors >= ROW_COST + STEP_COST * depth;
+    const ptrdiff_t gain = kernels->pairing_gain * (depth - SCALING_STEPS) * panels.vectors;
+    panels.is_paired =
+        rows >= LEAST_PAIRED_ROWS && panels.vectors >= 2 && gain >= ROW_COST + STEP_COST * depth;
     if (panels.is_paired) // three rows of weights are in registers at once, which suits a narrower panel
         panels.count = panels.vectors / 2;
     return panels;

@@ -8,7 +8,7 @@
 
 // Which ways of running the trials came upon.
 typedef struct Seen {
-    int winograd, pooled_tiles, direct, by_items, by_columns;
+    int winograd, pooled_tiles, direct, by_items, by_columns, paired;
 } Seen;
 
 // The input pixel that a tap reads for an output pixel, or -1.
@@ -117,6 +117,7 @@ static void check_convolution(Trial *trial, Convolution shape, Matrix filter) {
     Seen *seen = trial->notes;
     seen->winograd += plan.method == METHOD_WINOGRAD;
     seen->pooled_tiles += plan.method == METHOD_WINOGRAD && is_pooled(&shape);
+    seen->paired += is_balanced(&plan.panels, weights);
     seen->direct += plan.method == METHOD_DIRECT;
     seen->by_items += plan.item_parts > 1;
     seen->by_columns += plan.column_parts > 1;
@@ -182,7 +183,7 @@ static void direct_convolutions_match(void **state) {
     (void)state;
     Seen seen = {0};
     run_trials(100, direct_trial, &seen);
-    assert_true(seen.direct && (!has_two_cores() || seen.by_items));
+    assert_true(seen.direct && seen.paired && (!has_two_cores() || seen.by_items));
 }
 
 static void winograd_trial(Trial *trial) {
@@ -202,7 +203,7 @@ static void winograd_convolutions_match(void **state) {
     (void)state;
     Seen seen = {0};
     run_trials(50, winograd_trial, &seen);
-    assert_true(seen.winograd > seen.direct && seen.pooled_tiles);
+    assert_true(seen.winograd > seen.direct && seen.pooled_tiles && seen.paired);
     assert_true(!has_two_cores() || (seen.by_items && seen.by_columns));
 }
 
@@ -249,6 +250,7 @@ static void separable_trial(Trial *trial) {
     assert_floats_close(trial, images.y, reference_separable(trial, &shape, filters, images), count);
 
     Seen *seen = trial->notes;
+    seen->paired += plan.expansion.is_paired && plan.projection.is_paired;
     seen->by_columns += plan.by_channels;
     seen->by_items += plan.parts > 1 && !plan.by_channels;
 }
@@ -257,6 +259,7 @@ static void separable_convolutions_match(void **state) {
     (void)state;
     Seen seen = {0};
     run_trials(150, separable_trial, &seen);
+    assert_true(seen.paired);
     assert_true(!has_two_cores() || (seen.by_items && seen.by_columns));
 }
 

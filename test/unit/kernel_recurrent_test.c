@@ -136,7 +136,7 @@ static Recurrent pick_shape(Trial *trial) {
                        .gate = {ACTIVATION_SIGMOID}};
     shape.steps = pick(trial, 0, is_large ? 8 : 30);
     shape.batch = pick(trial, 0, one_in(trial, 2) ? 3 : 10);
-    shape.inputs = pick(trial, 1, 20);
+    shape.inputs = pick(trial, 1, 40);
     shape.units = shape.outputs = is_large ? pick(trial, 90, 150) : pick_width(trial, 3);
     shape.directions = one_in(trial, 3) ? 2 : 1;
     shape.is_backward = shape.directions == 1 && one_in(trial, 3);
@@ -202,7 +202,7 @@ static Sequences with_outputs(Trial *trial, const Recurrent *shape, Sequences da
 
 // Which ways of sharing the trials came upon.
 typedef struct Seen {
-    int parts, groups, directions, feeders;
+    int parts, groups, directions, feeders, paired;
 } Seen;
 
 static void layer_trial(Trial *trial) {
@@ -226,6 +226,7 @@ static void layer_trial(Trial *trial) {
 
     Seen *seen = trial->notes;
     seen->parts += plan.parts > 1;
+    seen->paired += plan.input.is_paired && plan.state.is_paired && plan.second.is_paired;
     seen->feeders += plan.ahead > 0;
     seen->groups += plan.groups > 1;
     seen->directions += plan.lanes > plan.groups;
@@ -234,6 +235,7 @@ static void layer_trial(Trial *trial) {
 static void check_layers(int rounds) {
     Seen seen = {0};
     run_trials(rounds, layer_trial, &seen);
+    assert_true(seen.paired);
     assert_true(!has_two_cores() || (seen.parts && seen.groups && seen.directions && seen.feeders));
 }
 

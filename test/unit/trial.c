@@ -7,9 +7,10 @@
 
 void run_trials(int rounds, void (*run)(Trial *), void *notes) {
     for (int isa = 0; kernels_supported(isa); isa++) {
+        Kernels table = *kernels_supported(isa);
+        table.pairing_gain *= 20; // so that products which are quick to check are paired too
         for (int round = 0; round < rounds; round++) {
-            Trial trial = {kernels_supported(isa), 1 + round % 2,  round,
-                           {0x330E, round, isa},   pool_new(NULL), notes};
+            Trial trial = {&table, 1 + round % 2, round, {0x330E, round, isa}, pool_new(NULL), notes};
             nrand48(trial.seed);
             run(&trial);
             pool_free(trial.pool);

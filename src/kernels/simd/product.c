@@ -107,31 +107,35 @@ INLINE void sum_paired(Sums sums, int rows, int vectors, const Panel *panel, ptr
     }
 }
 
+// Each choice is made once for the whole tile: with a short depth, branches would take a tenth of the time.
 INLINE void store_tile(Sums sums, int rows, int vectors, const Panel *panel, ptrdiff_t first_row,
-                       int last_lanes) {
+                       int last_lanes, const ptrdiff_t *places) {
     const Product *product = panel->product;
-    const ptrdiff_t *places = product->places;
+    const ptrdiff_t stride = product->stride, first = panel->offset + (places ? 0 : first_row * stride);
     const float *addend = product->addend;
-    const Bounds bounds = product->bounds;
-    const ptrdiff_t stride = product->stride, offset = panel->offset;
-    float *out = product->out;
-    UNROLL
-    for (int r = 0; r < rows; r++) {
-        ptrdiff_t at = (places ? places[first_row + r] : first_row + r) * stride + offset;
-        if (addend) {
+    if (addend) {
+        addend += first;
+        UNROLL
+        for (int r = 0; r < rows; r++) {
+            const float *from = addend + (places ? places[first_row + r] : r) * stride;
             UNROLL
             for (ptrdiff_t v = 0; v < vectors; v++)
-                sums[r][v] +=
-                    vec_load_upto(addend + at + v * VEC_WIDTH, v == vectors - 1 ? last_lanes : VEC_WIDTH);
+                sums[r][v] += vec_load_upto(from + v * VEC_WIDTH, v == vectors - 1 ? last_lanes : VEC_WIDTH);
         }
-        if (bounds.apply) {
-            UNROLL
-            for (int v = 0; v < vectors; v++)
-                sums[r][v] = vec_clamp(sums[r][v], bounds.low, bounds.high);
-        }
+    }
+    if (product->bounds.apply) {
+        UNROLL
+        for (int i = 0; i < rows * vectors; i++)
+            sums[i / vectors][i % vectors] =
+                vec_clamp(sums[i / vectors][i % vectors], product->bounds.low, product->bounds.high);
+    }
+    float *out = product->out + first;
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        float *to = out + (places ? places[first_row + r] : r) * stride;
         UNROLL
         for (ptrdiff_t v = 0; v < vectors; v++)
-            vec_store_upto(out + at + v * VEC_WIDTH, sums[r][v], v == vectors - 1 ? last_lanes : VEC_WIDTH);
+            vec_store_upto(to + v * VEC_WIDTH, sums[r][v], v == vectors - 1 ? last_lanes : VEC_WIDTH);
     }
 }
 
@@ -146,9 +150,13 @@ INLINE void sum_plainly(Sums *sums, int rows, int vectors, const Panel *panel, p
         for (int set = 1; set < sets; set++)
             sums[set][i / vectors][i % vectors] = vec_zero();
     }
-    for (ptrdiff_t tap = 0; tap < product->taps; tap++)
-        accumulate_tap(sums, rows, vectors, product->rows + tap * product->row_count + first_row,
-                       panel->depth, panel->weights + (1 + tap * panel->depth) * step);
+    const float *const *pointers = product->rows + first_row, *weights = panel->weights + step;
+    ptrdiff_t taps = product->taps;
+    do {
+        accumulate_tap(sums, rows, vectors, pointers, panel->depth, weights);
+        pointers += product->row_count;
+        weights += panel->depth * step;
+    } while (__builtin_expect(--taps > 0, 0));
     UNROLL
     for (int i = 0; i < rows * vectors; i++) {
         UNROLL
@@ -158,78 +166,77 @@ INLINE void sum_plainly(Sums *sums, int rows, int vectors, const Panel *panel, p
 }
 
 INLINE void multiply_tile(int rows, int vectors, bool is_paired, const Panel *panel, ptrdiff_t first_row) {
+    if (rows > rows_in_tile(vectors, is_paired))
+        return;
     Sums sums[MOST_SETS];
     if (is_paired)
         sum_paired(sums[0], rows, vectors, panel, first_row);
     else
         sum_plainly(sums, rows, vectors, panel, first_row);
-    if (panel->last_lanes == VEC_WIDTH)
-        store_tile(sums[0], rows, vectors, panel, first_row, VEC_WIDTH);
+    const ptrdiff_t *places = panel->product->places;
+    if (__builtin_expect(panel->last_lanes == VEC_WIDTH && !places, 1))
+        store_tile(sums[0], rows, vectors, panel, first_row, VEC_WIDTH, NULL);
+    else if (panel->last_lanes == VEC_WIDTH)
+        store_tile(sums[0], rows, vectors, panel, first_row, VEC_WIDTH, places);
     else
-        store_tile(sums[0], rows, vectors, panel, first_row, panel->last_lanes);
-}
-
-INLINE void multiply_tiles(int rows, int vectors, bool is_paired, const Panel *panel, Range range) {
-    for (ptrdiff_t row = range.first; rows <= rows_in_tile(vectors, is_paired) && row < range.end;
-         row += rows)
-        multiply_tile(rows, vectors, is_paired, panel, row);
+        store_tile(sums[0], rows, vectors, panel, first_row, panel->last_lanes, places);
 }
 
 // Makes the number of rows a constant.
-INLINE void multiply_tiles_of_width(ptrdiff_t rows, int vectors, bool is_paired, const Panel *panel,
-                                    Range range) {
+INLINE void multiply_tile_of_width(ptrdiff_t rows, int vectors, bool is_paired, const Panel *panel,
+                                   ptrdiff_t first_row) {
     // clang-format off
     switch (rows) {
-    case 1: multiply_tiles(1, vectors, is_paired, panel, range); break;
-    case 2: multiply_tiles(2, vectors, is_paired, panel, range); break;
-    case 3: multiply_tiles(3, vectors, is_paired, panel, range); break;
-    case 4: multiply_tiles(4, vectors, is_paired, panel, range); break;
-    case 5: multiply_tiles(5, vectors, is_paired, panel, range); break;
-    case 6: multiply_tiles(6, vectors, is_paired, panel, range); break;
-    case 7: multiply_tiles(7, vectors, is_paired, panel, range); break;
-    default: multiply_tiles(MOST_ROWS, vectors, is_paired, panel, range); break;
+    case 1: multiply_tile(1, vectors, is_paired, panel, first_row); break;
+    case 2: multiply_tile(2, vectors, is_paired, panel, first_row); break;
+    case 3: multiply_tile(3, vectors, is_paired, panel, first_row); break;
+    case 4: multiply_tile(4, vectors, is_paired, panel, first_row); break;
+    case 5: multiply_tile(5, vectors, is_paired, panel, first_row); break;
+    case 6: multiply_tile(6, vectors, is_paired, panel, first_row); break;
+    case 7: multiply_tile(7, vectors, is_paired, panel, first_row); break;
+    default: multiply_tile(MOST_ROWS, vectors, is_paired, panel, first_row); break;
     }
     // clang-format on
 }
 
-typedef void Tiles(ptrdiff_t rows, const Panel *panel, Range range);
+// Each does a single tile, or the compiler would run out of registers for the pointers.
+typedef void Tile(ptrdiff_t rows, const Panel *panel, ptrdiff_t first_row);
 
-static void multiply_narrow(ptrdiff_t rows, const Panel *panel, Range range) {
-    multiply_tiles_of_width(rows, 1, false, panel, range);
+static void multiply_narrow(ptrdiff_t rows, const Panel *panel, ptrdiff_t first_row) {
+    multiply_tile_of_width(rows, 1, false, panel, first_row);
 }
 
-static void multiply_medium(ptrdiff_t rows, const Panel *panel, Range range) {
-    multiply_tiles_of_width(rows, 2, false, panel, range);
+static void multiply_medium(ptrdiff_t rows, const Panel *panel, ptrdiff_t first_row) {
+    multiply_tile_of_width(rows, 2, false, panel, first_row);
 }
 
-static void multiply_wide(ptrdiff_t rows, const Panel *panel, Range range) {
-    multiply_tiles_of_width(rows, PANEL_VECTORS, false, panel, range);
+static void multiply_wide(ptrdiff_t rows, const Panel *panel, ptrdiff_t first_row) {
+    multiply_tile_of_width(rows, PANEL_VECTORS, false, panel, first_row);
 }
 
-static void multiply_medium_paired(ptrdiff_t rows, const Panel *panel, Range range) {
-    multiply_tiles_of_width(rows, 2, true, panel, range);
+static void multiply_medium_paired(ptrdiff_t rows, const Panel *panel, ptrdiff_t first_row) {
+    multiply_tile_of_width(rows, 2, true, panel, first_row);
 }
 
-static void multiply_wide_paired(ptrdiff_t rows, const Panel *panel, Range range) {
-    multiply_tiles_of_width(rows, PANEL_VECTORS, true, panel, range);
+static void multiply_wide_paired(ptrdiff_t rows, const Panel *panel, ptrdiff_t first_row) {
+    multiply_tile_of_width(rows, PANEL_VECTORS, true, panel, first_row);
 }
 
 // The tiles differ by one row at most, so that none is left small.
 static void multiply_panel(const Panel *panel, int vectors) {
-    static Tiles *const by_width[2][PANEL_VECTORS] = {{multiply_narrow, multiply_medium, multiply_wide},
-                                                      {NULL, multiply_medium_paired, multiply_wide_paired}};
+    static Tile *const by_width[2][PANEL_VECTORS] = {{multiply_narrow, multiply_medium, multiply_wide},
+                                                     {NULL, multiply_medium_paired, multiply_wide_paired}};
     const bool is_paired = panel->scales != NULL;
-    Tiles *multiply_rows = by_width[is_paired][vectors - 1];
-    ptrdiff_t count = panel->product->row_count;
+    Tile *multiply_rows = by_width[is_paired][vectors - 1];
+    const ptrdiff_t count = panel->product->row_count;
     if (count <= rows_in_tile(vectors, is_paired)) {
-        multiply_rows(count, panel, (Range){0, count});
+        if (count > 0)
+            multiply_rows(count, panel, 0);
         return;
     }
-    ptrdiff_t tiles = divide_up(count, rows_in_tile(vectors, is_paired));
-    ptrdiff_t rows = count / tiles, in_larger = count % tiles * (rows + 1);
-    if (in_larger)
-        multiply_rows(rows + 1, panel, (Range){0, in_larger});
-    multiply_rows(rows, panel, (Range){in_larger, count});
+    const ptrdiff_t tiles = divide_up(count, rows_in_tile(vectors, is_paired)), larger = count % tiles;
+    for (ptrdiff_t tile = 0, row = 0; tile < tiles; row += count / tiles + (tile++ < larger))
+        multiply_rows(count / tiles + (tile < larger), panel, row);
 }
 
 static void multiply(const Product *product) {

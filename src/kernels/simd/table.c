@@ -9,4 +9,4 @@
     .winograd = &PER_ISA(winograd_kernels)
 
 const Kernels PER_ISA(kernels) = {ISA_NAME, FAMILIES};
-const Kernels PER_ISA(paired_kernels) = {ISA_NAME "-paired", .pairs = true, FAMILIES};
+const Kernels PER_ISA(paired_kernels) = {ISA_NAME "-paired", .pairing_gain = 1, FAMILIES};
