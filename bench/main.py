@@ -67,7 +67,7 @@ class Bench:
             [self.command, "bench", run.graph, "--runs=1", "--json"], check=True, stdout=subprocess.PIPE
         ).stdout
         isa = json.loads(report)["isa"]
-        machine = roofline.Machine.measure(self.folder / f"peak_{isa.removesuffix('-paired')}")
+        machine = roofline.Machine.measure(self.folder, isa)
         print(
             f"\nOn {isa}, a core does {2 * machine.multiplications / 1e9:.0f} GFLOP/s, and reads "
             f"{machine.near_bytes / 1e9:.0f} GB/s from its own cache and {machine.far_bytes / 1e9:.0f} GB/s beyond it."

@@ -1,7 +1,8 @@
 """The least time that a model could take here: for each layer, the longer of its arithmetic and its weight traffic.
 
 The arithmetic is the least that the runtime's methods allow: a quarter for a 3x3 convolution by Winograd's method and a
-half for a 1x3 one, and none for the input product of a layer that looks its input up. Activations count as free.
+half for a 1x3 one, and none for the input product of a layer that looks its input up. Where products are paired,
+those that are large enough take two thirds. Activations count as free.
 """
 
 from __future__ import annotations
@@ -25,26 +26,37 @@ class Machine(NamedTuple):
     cache_bytes: int
     near_bytes: float  # read from the core's own cache
     far_bytes: float  # or from the shared one
+    pairs: bool
 
     @staticmethod
-    def measure(program: Path) -> Machine:
-        return Machine(**json.loads(subprocess.run([program], check=True, capture_output=True).stdout))
+    def measure(folder: Path, isa: str) -> Machine:
+        program = folder / f"peak_{isa.removesuffix('-paired')}"
+        rates = json.loads(subprocess.run([program], check=True, capture_output=True).stdout)
+        return Machine(**rates, pairs=isa.endswith("-paired"))
 
 
 class Work(NamedTuple):
     multiplications: float
     weights: int
+    can_pair: bool
     passes: int = 1  # over the weights, each of which needs the one before
+
+
+def can_pair(rows: float, depth: int, columns: int) -> bool:
+    """As panels_for() in src/kernels/pack.c, for vectors of 16."""
+    return rows >= 5 and (depth - 16) * -(-columns // 16) >= 200 + 3 * depth
 
 
 def product(rows: float, matrix: Shape) -> Work:
     weights = int(np.prod(matrix))
-    return Work(rows * weights, weights)
+    return Work(rows * weights, weights, can_pair(rows, int(np.prod(matrix[:-1])), matrix[-1]))
 
 
 def convolution(node: Any, pixels: float, shape: Shape) -> Work:
     is_winograd = set(node.get_attr("strides")) == {1} and shape[:2] in ((3, 3), (1, 3)) and min(shape[2:]) >= 16
-    return product(pixels / (shape[0] + 1 if is_winograd else 1), shape)
+    if not is_winograd:
+        return product(pixels, shape)
+    return product(pixels / (shape[0] + 1), shape)._replace(can_pair=can_pair(pixels, shape[2], shape[3]))
 
 
 def recurrence(node: Any, shapes: list[Shape], names: list[str]) -> list[Work]:
@@ -55,7 +67,8 @@ def recurrence(node: Any, shapes: list[Shape], names: list[str]) -> list[Work]:
     directions = 2 if "direction" in stated and stated["direction"].s == b"both" else 1
     weights = int(np.prod(named["r"])) // directions
     inputs = [] if "ids" in named else [product(first * second, named["w"])]
-    return inputs + [Work(first * second * weights, weights, steps)] * directions
+    pairs = can_pair(first * second / steps, named["r"][0], named["r"][1] // directions)
+    return inputs + [Work(first * second * weights, weights, pairs, steps)] * directions
 
 
 def node_work(node: Any, kind: str, shapes: list[Shape], result: Shape) -> list[Work]:
@@ -77,7 +90,8 @@ def node_work(node: Any, kind: str, shapes: list[Shape], result: Shape) -> list[
         return [product(rows, shape) for shape in (shapes[3:4] if kind == "LSTMBlockCell" else shapes[2:4])]
     if kind == "BlockLSTM":
         steps, _, units = result
-        return [product(rows, (shapes[1][-1], 4 * units)), product(rows, (units, 4 * units))._replace(passes=steps)]
+        state = Work(rows * 4 * units**2, 4 * units**2, can_pair(rows / steps, units, 4 * units), steps)
+        return [product(rows, (shapes[1][-1], 4 * units)), state]
     if kind.endswith(("LSTM", "GRU", "RNN")):
         source = ["table", "ids"] if kind.startswith("Lookup") else ["x"]
         return recurrence(node, shapes, source + (["h", "c"] if kind.endswith("LSTM") else ["h"]) + ["w", "r"])
@@ -110,5 +124,6 @@ def least_microseconds(machine: Machine, works: list[Work], threads: int) -> flo
         size = 4 * work.weights
         near = min(1, threads * machine.cache_bytes / (size if work.passes > 1 else all_bytes))
         traffic = work.passes * size * (near / machine.near_bytes + (1 - near) / machine.far_bytes)
-        seconds += max(work.multiplications / machine.multiplications, traffic) / threads
+        share = 2 / 3 if machine.pairs and work.can_pair else 1
+        seconds += max(share * work.multiplications / machine.multiplications, traffic) / threads
     return seconds * 1e6

@@ -5,7 +5,7 @@
 
 enum {
     BAND_PIXELS = 48,   // enough for a product to run at full speed
-    ROWS_PER_HALO = 12, // a thread with fewer rows loses too much by expanding its neighbour's
+    ROWS_PER_HALO = 6, // a thread with fewer rows loses too much by expanding its neighbour's
 };
 
 static ptrdiff_t depthwise_floats(const SeparablePlan *plan) {
