@@ -24,26 +24,43 @@ class Loaded(NamedTuple):
     results: Callable[[], Any]
 
 
-def load_ours(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Loaded:
+class Opened(NamedTuple):
+    answer: Callable[[], Any]  # runs once, in the most direct way
+    bind: Callable[[], Loaded]
+
+
+def opened(loaded: Loaded) -> Opened:
+    return Opened(loaded.call, lambda: loaded)
+
+
+def load_ours(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Opened:
     import graphrewrite
 
     model = graphrewrite.Model(path, inputs=list(feeds), outputs=names, threads=threads, rewrite=path.stem != "ready")
-    call = model.bind(*feeds.values())
-    return Loaded(call, call)
+
+    def bind() -> Loaded:
+        call = model.bind(*feeds.values())
+        return Loaded(call, call)
+
+    return Opened(functools.partial(model.run, *feeds.values()), bind)
 
 
-def load_onnxruntime(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Loaded:
+def load_onnxruntime(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Opened:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 4
     session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
-    binding, results = session.io_binding(), session.run(names, feeds)
-    for name, value in feeds.items():
-        binding.bind_cpu_input(name, value)
-    for name, result in zip(names, results):
-        binding.bind_output(name, "cpu", 0, result.dtype, result.shape, result.ctypes.data)
-    return Loaded(functools.partial(session.run_with_iobinding, binding), lambda: results)
+
+    def bind() -> Loaded:
+        binding, results = session.io_binding(), session.run(names, feeds)
+        for name, value in feeds.items():
+            binding.bind_cpu_input(name, value)
+        for name, result in zip(names, results):
+            binding.bind_output(name, "cpu", 0, result.dtype, result.shape, result.ctypes.data)
+        return Loaded(functools.partial(session.run_with_iobinding, binding), lambda: results)
+
+    return Opened(functools.partial(session.run, names, feeds), bind)
 
 
 def import_graph(path: Path) -> Any:
@@ -54,23 +71,23 @@ def import_graph(path: Path) -> Any:
     return graph
 
 
-def load_tensorflow(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Loaded:
+def load_tensorflow(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Opened:
     import tensorflow as tf
 
     config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=threads, inter_op_parallelism_threads=threads)
     session = tf.compat.v1.Session(graph=import_graph(path), config=config)
     call = functools.partial(session.make_callable(names, list(feeds)), *feeds.values())
-    return Loaded(call, call)
+    return opened(Loaded(call, call))
 
 
-def load_tflite(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Loaded:
+def load_tflite(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Opened:
     import tensorflow as tf
 
     lite = tf.lite.Interpreter(model_path=str(path), num_threads=threads)
     lite.allocate_tensors()
     for detail, value in zip(lite.get_input_details(), feeds.values()):
         lite.set_tensor(detail["index"], value)
-    return Loaded(lite.invoke, lambda: [lite.get_tensor(detail["index"]) for detail in lite.get_output_details()])
+    return opened(Loaded(lite.invoke, lambda: [lite.get_tensor(port["index"]) for port in lite.get_output_details()]))
 
 
 class Shape(ctypes.Structure):
@@ -106,7 +123,7 @@ class OpenVino:
         return np.frombuffer(memory.from_address(self.new("tensor_data", tensor).value or 0), dtype).reshape(dims)
 
 
-def load_openvino(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Loaded:
+def load_openvino(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Opened:
     ov = OpenVino()
     core = ov.new("core_create")
     model = ov.new("core_read_model", core, bytes(path), None)
@@ -121,12 +138,12 @@ def load_openvino(path: Path, threads: int, feeds: Arrays, names: list[str]) -> 
     for name, value in feeds.items():
         ov.array(request, name, value.dtype)[...] = value
     call = functools.partial(ov.library.ov_infer_request_infer, request)
-    return Loaded(call, lambda: [ov.array(request, name, np.float32) for name in names])
+    return opened(Loaded(call, lambda: [ov.array(request, name, np.float32) for name in names]))
 
 
 class Engine(NamedTuple):
     start: Callable[[], Any]  # loads the engine's code, which does not count as loading a model
-    load: Callable[[Path, int, Arrays, list[str]], Loaded]
+    load: Callable[[Path, int, Arrays, list[str]], Opened]
     forms: tuple[str, ...]
 
 

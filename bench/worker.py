@@ -54,9 +54,11 @@ def load(engine: str, form: str, run: Run, threads: int) -> Start | None:
     ENGINES[engine].start()
     memory, start = memory_megabytes("VmRSS"), time.perf_counter()
     try:
-        model = ENGINES[engine].load(path, threads, feeds, names)
-        model.call()
+        opened = ENGINES[engine].load(path, threads, feeds, names)
+        opened.answer()
         cost = Start(time.perf_counter() - start, memory_megabytes("VmHWM") - memory)
+        model = opened.bind()
+        model.call()
         if not run.is_answered_by(model.results(), OUR_TOLERANCE if engine == OURS else PEER_TOLERANCE):
             raise ValueError(f"{engine} gives a wrong answer for {run.title}")
     except Exception as error:

@@ -147,6 +147,8 @@ static void run_share(const void *context, int index) {
         ptrdiff_t left = share.end - first; // the last two blocks are evened out
         ptrdiff_t size = left <= plan->block ? left : least(plan->block, divide_up(left, 2));
         Range block = {first, first + size};
+        worker.is_cold =
+            first == share.first || plan->weight_floats > plan->column_parts * cache_floats() / 2;
         ptrdiff_t count =
             plan->method == METHOD_WINOGRAD ? winograd_block(&worker, block) : direct_block(&worker, block);
         if (plan->shape.is_gated)

@@ -15,6 +15,7 @@ typedef struct Worker {
     float *out;
     const float *addend;
     Bounds bounds;
+    bool is_cold; // as a Product's
 } Worker;
 
 // A method's block function notes each pixel's place in `y` here, and gives their number.
@@ -29,6 +30,7 @@ static inline Panels layer_panels(const ConvolutionPlan *plan, ptrdiff_t depth, 
 }
 
 static inline void worker_multiply(const Worker *worker, Product *product) {
+    product->is_cold = worker->is_cold;
     stage_and_multiply(worker->plan->kernels, product, worker->scratch + worker->plan->at.staging);
 }
 

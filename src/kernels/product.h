@@ -60,6 +60,7 @@ typedef struct Product {
     const float *weights;
     Range run;      // the panels to compute
     bool backwards; // last panel first, to start with what the previous product left in the cache
+    bool is_cold;   // the weights lie beyond the core's own caches, so each panel fetches the next
 
     const float *addend; // laid out as `out`, which it may be; or NULL
     Bounds bounds;
@@ -85,6 +86,7 @@ static inline Product product_of(const float **rows, ptrdiff_t row_count, const 
                      .out = out,
                      .stride = stride,
                      .backwards = false,
+                     .is_cold = false,
                      .addend = NULL,
                      .bounds = {false, 0, 0},
                      .first_column = 0,

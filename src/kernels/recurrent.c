@@ -177,6 +177,7 @@ static void multiply_inputs(const Lane *lane, Part part, Range steps) {
         return;
     Product product = product_of(rows, count, &plan->input, part.weights + plan->weights_at.input,
                                  part.scratch + plan->part_at.from_input, columns);
+    product.is_cold = !plan->weights_fit;
     multiply(plan, part, &product);
     point_at_rows(sums, count, product.out, columns);
 }

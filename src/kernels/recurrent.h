@@ -47,6 +47,7 @@ typedef struct RecurrentPlan {
     int ahead;                          // how many chunks the feeder may be ahead, or 0 if there is none
     int lanes;                          // how many directions and groups run at once
     bool folds_table;                   // the packed weights hold table·w + b
+    bool weights_fit;                   // in the cache, both matrices at once
     ptrdiff_t chunk;                    // steps whose inputs are multiplied at once
     ptrdiff_t rows;                     // in a group, at most
     ptrdiff_t stride;                   // of the states

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    BAND_PIXELS = 48,   // enough for a product to run at full speed
+    BAND_PIXELS = 48,  // enough for a product to run at full speed
     ROWS_PER_HALO = 6, // a thread with fewer rows loses too much by expanding its neighbour's
 };
 
@@ -102,6 +102,7 @@ typedef struct Band {
     const float *image;
     Range rows;
     Range fresh;     // the rows of the input that no band before it has expanded
+    bool is_first;   // of its thread
     float *filtered; // where its depthwise convolution goes
 } Band;
 
@@ -125,6 +126,7 @@ static Source expand_panel(const Band *band, ptrdiff_t panel) {
                                      &plan->expansion, band->weights + plan->weights_at[STAGE_EXPAND],
                                      ring + slot * width * range_size(columns), range_size(columns));
         product.run = run;
+        product.is_cold = band->is_first;
         product.first_column = columns.first;
         product.bounds = activation_bounds(activation);
         plan->kernels->product->multiply(&product);
@@ -206,6 +208,7 @@ static void project_band(const Band *band, Images images, ptrdiff_t first_pixel)
     Product product =
         product_of(pointers, count, &plan->projection, band->weights + plan->weights_at[STAGE_PROJECT],
                    images.y + first_pixel * filters, filters);
+    product.is_cold = band->is_first;
     product.addend = images.residual ? images.residual + first_pixel * filters : NULL;
     product.bounds = activation_bounds(activation);
     stage_and_multiply(plan->kernels, &product, band->scratch + plan->at.staging);
@@ -231,6 +234,7 @@ static void run_share(const void *context, int index) {
         ptrdiff_t y = row % height, left = least(height - y, rows.end - row);
         band.image = job->images.x + row / height * window->y.input * window->x.input * depth;
         band.rows = (Range){y, y + divide_up(left, divide_up(left, plan->band))};
+        band.is_first = row == rows.first;
         if (y == 0)
             band.fresh = (Range){0, 0};
         ptrdiff_t first_pixel = row * window->x.output;
