@@ -19,7 +19,7 @@ import worker
 from cases import Run, runs_of
 from engines import ENGINES, OURS, forms_of
 
-PARTS = ("speed", "extra", "load", "rewriter")
+PARTS = ("speed", "extra", "public", "load", "rewriter")
 SETTLE_SECONDS = 0.06  # for the threads of the engine before to stop spinning
 LOADS = 3  # each in a new process, of which the best counts
 HOPELESS = 1.6  # a form that takes this many times as long as the best peer is not timed again
@@ -93,13 +93,23 @@ class Bench:
         slowest_first = sorted(times, key=lambda key: -statistics.median(times[key]))
         return {engine: statistics.median(times[engine, form]) for engine, form in slowest_first}
 
-    def speed_table(self, title: str, runs: list[Run]) -> None:
-        if not runs:
-            return
+    def rooflines(self, runs: list[Run]) -> dict[tuple[Run, int], float]:
+        """By run and number of threads."""
         with worker.worker(self.log) as ask:
             works = {run: ask(roofline.model_work, self.command, run) for run in runs}
         machine = self.machine(runs[0])
-        print_header(f"{title}, in microseconds", "Model", "Threads", *self.engines, "Ratio", "Roofline", "Reached")
+        return {
+            (run, threads): roofline.least_microseconds(machine, works[run], threads)
+            for run in runs
+            for threads in self.options.threads
+        }
+
+    def speed_table(self, title: str, runs: list[Run], with_rooflines: bool = True) -> None:
+        if not runs:
+            return
+        least = self.rooflines(runs) if with_rooflines else {}
+        extras = ("Roofline", "Reached") if least else ()
+        print_header(f"{title}, in microseconds", "Model", "Threads", *self.engines, "Ratio", *extras)
         ratios = []
         for threads in self.options.threads:
             with ExitStack() as stack:
@@ -108,12 +118,13 @@ class Bench:
                     times = self.time_run(workers, run, threads)
                     peers = [times[engine] / times[OURS] for engine in times if engine != OURS]
                     ratios += [min(peers)] if peers else []
-                    least = roofline.least_microseconds(machine, works[run], threads)
                     cells = [
                         f"{times[engine]:,.{int(times[engine] < 100)}f}" if engine in times else "-"
                         for engine in workers
                     ]
-                    cells += [f"{min(peers):.2f}" if peers else "-", f"{least:,.0f}", f"{least / times[OURS]:.0%}"]
+                    cells += [f"{min(peers):.2f}" if peers else "-"]
+                    if least:
+                        cells += [f"{least[run, threads]:,.0f}", f"{least[run, threads] / times[OURS]:.0%}"]
                     print_row([run.title, threads, *cells])
         if ratios:
             mean = statistics.geometric_mean(ratios)
@@ -159,7 +170,7 @@ class Bench:
 def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="the build folder")
-    parser.add_argument("--corpus", type=Path, required=True, help="a folder with speed/ and large/")
+    parser.add_argument("--corpus", type=Path, required=True, help="a folder with speed/, public/ and large/")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--only", default="", metavar="PATTERN", help="only the models whose names it is found in")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
@@ -178,6 +189,9 @@ def main() -> None:
         bench.speed_table("The corpus", bench.runs_in(options.corpus / "speed"))
     if "extra" in options.parts:
         bench.speed_table("Models that were not tuned to", bench.extra_runs())
+    if "public" in options.parts:
+        firsts = [run for run in bench.runs_in(options.corpus / "public") if run.index == 0]
+        bench.speed_table("Public models", firsts, with_rooflines=False)
     if "load" in options.parts:
         bench.load_table(bench.runs_in(options.corpus / "speed"))
     if "rewriter" in options.parts:
