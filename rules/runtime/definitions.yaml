@@ -12,6 +12,7 @@ replace:
     Tanh(x) if name == "tanh" else
     Sigmoid(x) if name == "sigmoid" else
     LeakyRelu(x, alpha=alpha) if name == "leaky_relu" else
+    Elu(x) if name == "elu" else
     Swish(x) if name == "swish" else
     Gelu(x, approximate=name == "gelu_tanh") if name in ["gelu", "gelu_tanh"] else
     HardSigmoid(x, slope=0.2 if name == "hard_sigmoid" else 1 / 6) if name != "linear" else
@@ -20,7 +21,7 @@ tests:
   - fires:
       x: Mul(feed([40]), 5)
       y: >-
-        Pack(Activate(x, activation="relu"), Activate(x, activation="relu6"), Activate(x, activation="tanh"),
+        Pack(Activate(x, activation="elu"), Activate(x, activation="relu"), Activate(x, activation="relu6"), Activate(x, activation="tanh"),
         Activate(x, activation="sigmoid"), Activate(x, activation="leaky_relu", alpha=0.1), Activate(x, activation="swish"),
         Activate(x, activation="gelu"), Activate(x, activation="gelu_tanh"), Activate(x, activation="hard_sigmoid"),
         Activate(x, activation="hard_sigmoid6"), Activate(x, activation="linear"))

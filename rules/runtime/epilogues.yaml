@@ -7,6 +7,7 @@ either:
   - {match: Relu6(x), let: {activation: '"relu6"', alpha: 0.2}}
   - {match: Tanh(x), let: {activation: '"tanh"', alpha: 0.2}}
   - {match: Sigmoid(x), let: {activation: '"sigmoid"', alpha: 0.2}}
+  - {match: Elu(x), let: {activation: '"elu"', alpha: 0.2}}
   - {match: Swish(x), let: {activation: '"swish"', alpha: 0.2}}
   - {match: Gelu(x), let: {activation: '"gelu"', alpha: 0.2}}
   - {match: "Gelu(x, approximate=true)", let: {activation: '"gelu_tanh"', alpha: 0.2}}
@@ -69,6 +70,8 @@ tests:
   - fires:
       y: LeakyRelu(FusedMatMul(feed([-1, 5]), weights([5, 3])), alpha=0.1)
   - fires:
+      y: Elu(FusedMatMul(feed([-1, 5]), weights([5, 3])))
+  - fires:
       y: Gelu(FusedMatMul(feed([-1, 5]), weights([5, 3])), approximate=true)
   - misses:
       y: Relu(FusedMatMul(feed([-1, 5]), weights([5, 3]), activation="tanh"))
@@ -78,9 +81,10 @@ about: A convolution takes the maximum of each cell itself. An activation that k
 stage: runtime
 match:
   y: MaxPool(layer, ksize=cell, strides=cell, padding=padding)
-  layer: FusedConv2D(_, _, _, activation=activation, **)
+  layer: FusedConv2D(_, _, _, activation=activation, alpha=alpha, **)
 where:
-  - readers(layer) == 1 and activation in ["linear", "relu", "relu6", "tanh", "sigmoid"]
+  - readers(layer) == 1
+  - activation in ["linear", "relu", "relu6", "tanh", "sigmoid", "elu"] or activation == "leaky_relu" and alpha >= 0
   - cell[0] == 1 and cell[3] == 1 and cell[1] * cell[2] <= 64
   - padding == "VALID" or padding == "SAME" and dim(layer, 1) % cell[1] == 0 and dim(layer, 2) % cell[2] == 0
 replace:
@@ -89,6 +93,15 @@ tests:
   - fires:
       layer: FusedConv2D(feed([-1, 9, 7, 2]), weights([3, 3, 2, 5]), strides=[1, 1, 1, 1], padding="SAME", activation="relu")
       y: MaxPool(layer, ksize=[1, 2, 3, 1], strides=[1, 2, 3, 1], padding="VALID")
+  - fires:
+      layer: FusedConv2D(feed([-1, 8, 8, 2]), weights([3, 3, 2, 5]), strides=[1, 1, 1, 1], padding="SAME", activation="elu")
+      y: MaxPool(layer, ksize=[1, 2, 4, 1], strides=[1, 2, 4, 1], padding="VALID")
+  - fires:
+      layer: FusedConv2D(feed([-1, 8, 8, 2]), weights([3, 3, 2, 5]), strides=[1, 1, 1, 1], padding="SAME", activation="leaky_relu", alpha=0.1)
+      y: MaxPool(layer, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding="VALID")
+  - misses:
+      layer: FusedConv2D(feed([-1, 8, 8, 2]), weights([3, 3, 2, 5]), strides=[1, 1, 1, 1], padding="SAME", activation="leaky_relu", alpha=-1)
+      y: MaxPool(layer, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding="VALID")
   - misses:
       layer: FusedConv2D(feed([-1, 9, 7, 2]), weights([3, 3, 2, 5]), strides=[1, 1, 1, 1], padding="SAME")
       y: MaxPool(layer, ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding="SAME")

@@ -59,8 +59,10 @@ match:
 where:
   - const(filter) and not const(x) and rank(x) == 4 and size(filter) > 0 and dim(filter, 3) == 1 and dtype(y) == "float32"
 replace:
-  y: recast(y, "SeparableConv2D", x=x)
+  y: recast(y, "SeparableConv2D", x=x, strides=attr(y, "strides") if known(attr(y, "strides")) else [1, 1, 1, 1])
 tests:
+  - fires:
+      y: DilatedDepthwiseConv2D(feed([-1, 9, 9, 4]), weights([3, 3, 4, 1]), dilations=[1, 2, 3, 1], padding="SAME")
   - fires:
       y: DepthwiseConv2dNative(feed([-1, 9, 9, 4]), weights([3, 3, 4, 1]), strides=[1, 2, 2, 1], padding="SAME")
   - misses:

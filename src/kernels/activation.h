@@ -11,6 +11,7 @@ typedef enum ActivationKind {
     ACTIVATION_HARD_SIGMOID, // slope * x + 0.5 within [0, 1]
     ACTIVATION_SIGMOID,
     ACTIVATION_TANH,
+    ACTIVATION_ELU,
     ACTIVATION_SWISH,
     ACTIVATION_GELU,
     ACTIVATION_GELU_TANH, // GELU's approximation by tanh

@@ -50,9 +50,9 @@ ConvolutionPlan convolution_plan(const Kernels *kernels, Convolution shape, int 
 void convolution_pack(const ConvolutionPlan *plan, Matrix filter, Matrix projection, float *weights);
 void convolution_run(const ConvolutionPlan *plan, const float *weights, Images images, float *scratch);
 
-// Plans of one layer with the same number can share packed weights. It is below 4.
+// Plans of one layer with the same number can share packed weights. It is below 2 * FORMS.
 static inline int convolution_layout(const ConvolutionPlan *plan) {
-    return 2 * (int)plan->method + plan->panels.is_paired;
+    return FORMS * (int)plan->method + (int)plan->panels.form;
 }
 
 static inline bool is_pooled(const Convolution *shape) {

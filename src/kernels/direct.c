@@ -12,9 +12,11 @@ enum {
 void direct_plan(ConvolutionPlan *plan) {
     const Window *window = &plan->shape.window;
     const ptrdiff_t depth = window_taps(window) * window->channels;
-    plan->panels = layer_panels(plan, depth, plan->shape.filters, window_outputs(window));
-    reserve_floats(&plan->weight_floats, panels_floats(&plan->panels));
     plan->span = window->channels < FEW_CHANNELS && window->x.dilation == 1 ? window->x.size : 1;
+    plan->panels = layer_panels(plan, depth, plan->shape.filters, window_outputs(window));
+    if (plan->panels.form == FORM_DOUBLED && plan->span * window->channels % 2)
+        plan->panels = panels_of(depth, plan->shape.filters, plan->kernels->width);
+    reserve_floats(&plan->weight_floats, panels_floats(&plan->panels));
     const ptrdiff_t cell = is_pooled(&plan->shape) ? plan->shape.cell[0] * plan->shape.cell[1] : 1;
     const ptrdiff_t fitting =
         cache_floats() / 4 / most(window->y.size * window->channels, 1) / TILE_MULTIPLE * TILE_MULTIPLE;

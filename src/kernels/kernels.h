@@ -23,15 +23,17 @@ typedef struct Kernels {
     const WinogradKernels *winograd;
 } Kernels;
 
-// The layout for a matrix that multiplies so many rows at a time: paired, if that pays.
+// The layout for a matrix that multiplies so many rows at a time, in the form that is fastest.
 Panels panels_for(const Kernels *kernels, ptrdiff_t depth, ptrdiff_t columns, ptrdiff_t rows);
 
-// Packs a whole matrix of either layout.
+// Turns a matrix that was packed plainly into its form.
+void finish_packing(const Kernels *kernels, const Panels *panels, float *packed);
+// Packs a whole matrix of any form.
 void pack_weights(const Kernels *kernels, const Panels *panels, Matrix matrix, float *packed);
 
-// A product of either layout. It may overwrite the pointers to the rows.
+// A product of any form. It may overwrite the pointers to the rows.
 static inline void stage_and_multiply(const Kernels *kernels, Product *product, float *staging) {
-    if (product->panels->is_paired)
+    if (product->panels->form == FORM_PAIRED)
         kernels->pairing->stage(product, staging);
     kernels->product->multiply(product);
 }

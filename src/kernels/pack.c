@@ -13,15 +13,21 @@ Panels panels_of(ptrdiff_t depth, ptrdiff_t columns, int vector_width) {
 
 // Scaling a vector of sums undoes the gain of SCALING_STEPS steps. Staging a row has a cost of its own, and
 // one for each step. With few rows, a product waits for its weights anyway.
-enum { SCALING_STEPS = 16, ROW_COST = 200, STEP_COST = 3, LEAST_PAIRED_ROWS = 5 };
+enum { SCALING_STEPS = 16, ROW_COST = 200, STEP_COST = 3, FEW_ROWS = 4, LEAST_DOUBLED_DEPTH = 16 };
 
 Panels panels_for(const Kernels *kernels, ptrdiff_t depth, ptrdiff_t columns, ptrdiff_t rows) {
     Panels panels = panels_of(depth, columns, kernels->width);
+    if (rows <= FEW_ROWS || columns == 0)
+        return panels;
+    const ptrdiff_t halves = divide_up(2 * columns, kernels->width);
     const ptrdiff_t gain = kernels->pairing_gain * (depth - SCALING_STEPS) * panels.vectors;
-    panels.is_paired =
-        rows >= LEAST_PAIRED_ROWS && panels.vectors >= 2 && gain >= ROW_COST + STEP_COST * depth;
-    if (panels.is_paired) // three rows of weights are in registers at once, which suits a narrower panel
-        panels.count = panels.vectors / 2;
+    if (halves <= PANEL_VECTORS && depth >= LEAST_DOUBLED_DEPTH && depth % 2 == 0) {
+        panels.form = FORM_DOUBLED;
+        panels.halves = (int)halves;
+    } else if (panels.vectors >= 2 && gain >= ROW_COST + STEP_COST * depth) {
+        panels.form = FORM_PAIRED;
+        panels.count = panels.vectors / 2; // as three rows of weights are in registers at once
+    }
     return panels;
 }
 
@@ -64,7 +70,25 @@ void pack_matrix(const Panels *panels, Matrix matrix, float *packed) {
     pack_columns(panels, (Range){0, panels->columns}, matrix, packed);
 }
 
+static void double_rows(const Panels *panels, float *packed) {
+    enum { WIDEST = 2 * LINE_FLOATS };
+    const ptrdiff_t width = panels->vectors * panels->width, lanes = panels->halves * panels->width;
+    for (ptrdiff_t k = 0; k < panels->depth; k += 2) {
+        float rows[2 * WIDEST];
+        memcpy(rows, packed + (1 + k) * width, 2 * width * sizeof *rows);
+        for (ptrdiff_t lane = 0; lane < lanes; lane++)
+            packed[width + k / 2 * lanes + lane] = rows[lane % 2 * width + lane / 2];
+    }
+}
+
+void finish_packing(const Kernels *kernels, const Panels *panels, float *packed) {
+    if (panels->form == FORM_PAIRED)
+        kernels->pairing->balance(panels, packed);
+    else if (panels->form == FORM_DOUBLED)
+        double_rows(panels, packed);
+}
+
 void pack_weights(const Kernels *kernels, const Panels *panels, Matrix matrix, float *packed) {
     pack_matrix(panels, matrix, packed);
-    kernels->pairing->balance(panels, packed);
+    finish_packing(kernels, panels, packed);
 }

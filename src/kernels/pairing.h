@@ -32,7 +32,7 @@ static inline Balance balance_of(const Panels *panels, const float *packed) {
 }
 
 static inline bool is_balanced(const Panels *panels, const float *packed) {
-    return panels->is_paired && *balance_of(panels, packed).is_used != 0;
+    return panels->form == FORM_PAIRED && *balance_of(panels, packed).is_used != 0;
 }
 
 // What precedes a staged row, by its offset.
@@ -48,13 +48,13 @@ static inline float *staged_row(const Panels *panels, float *staging, ptrdiff_t 
 
 // The room that stage() needs.
 static inline ptrdiff_t staging_floats(const Panels *panels, ptrdiff_t rows) {
-    return panels->is_paired ? rows * staged_stride(panels) : 0;
+    return panels->form == FORM_PAIRED ? rows * staged_stride(panels) : 0;
 }
 
-// Neither does anything to a product that is not paired.
 typedef struct PairingKernels {
     // Follows the packing of a matrix.
     void (*balance)(const Panels *panels, float *packed);
     // Precedes a product. It points the product's rows at their copies in `staging`, with one tap each.
+    // It does nothing unless the weights are balanced.
     void (*stage)(Product *product, float *staging);
 } PairingKernels;

@@ -18,12 +18,22 @@ typedef struct Matrix {
     const float *bias; // one for each column, or NULL
 } Matrix;
 
+typedef enum Form {
+    FORM_PLAIN,
+    FORM_PAIRED, // see pairing.h
+    // For a matrix of at most three half vectors of columns, which plain rows would leave part empty. Each
+    // vector holds half a vector of columns for two steps, lane by lane. The depth of a tap must be even.
+    FORM_DOUBLED,
+    FORMS
+} Form;
+
 // The layout of a packed matrix.
 typedef struct Panels {
     ptrdiff_t depth, columns;
     ptrdiff_t width; // of a vector
     ptrdiff_t vectors, count;
-    bool is_paired; // see pairing.h
+    Form form;
+    int halves; // the vectors for two steps, if it is doubled
 } Panels;
 
 Panels panels_of(ptrdiff_t depth, ptrdiff_t columns, int vector_width);
@@ -31,7 +41,7 @@ Panels panels_of(ptrdiff_t depth, ptrdiff_t columns, int vector_width);
 static inline ptrdiff_t panels_floats(const Panels *panels) {
     const ptrdiff_t columns = panels->vectors * panels->width;
     const ptrdiff_t balance = LINE_FLOATS + 2 * (columns + round_up(panels->depth, LINE_FLOATS));
-    return (panels->depth + 1) * columns + (panels->is_paired ? balance : 0);
+    return (panels->depth + 1) * columns + (panels->form == FORM_PAIRED ? balance : 0);
 }
 
 // The columns of a run of panels, with the padding of the last vector.

@@ -77,7 +77,8 @@ static inline ptrdiff_t cell_gates(Cell cell) {
 
 // Plans of one layer with the same number can share packed weights.
 static inline int recurrent_layout(const RecurrentPlan *plan) {
-    return 8 * plan->parts + 4 * plan->input.is_paired + 2 * plan->state.is_paired + plan->second.is_paired;
+    return ((plan->parts * FORMS + (int)plan->input.form) * FORMS + (int)plan->state.form) * FORMS +
+           (int)plan->second.form;
 }
 
 // The threads of a lane.

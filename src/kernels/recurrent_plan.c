@@ -197,9 +197,9 @@ void recurrent_pack(const RecurrentPlan *plan, const RecurrentWeights *from, flo
         memset(share.weights, 0, plan->weights_at.table * sizeof *weights);
         pack_gates(&share, from);
         pack_extras(&share, from);
-        plan->kernels->pairing->balance(&plan->input, share.weights + plan->weights_at.input);
-        plan->kernels->pairing->balance(&plan->state, share.weights + plan->weights_at.state);
-        plan->kernels->pairing->balance(&plan->second, share.weights + plan->weights_at.second);
+        finish_packing(plan->kernels, &plan->input, share.weights + plan->weights_at.input);
+        finish_packing(plan->kernels, &plan->state, share.weights + plan->weights_at.state);
+        finish_packing(plan->kernels, &plan->second, share.weights + plan->weights_at.second);
         if (plan->folds_table)
             fold_table(&share, from->table);
     }

@@ -37,7 +37,7 @@ SeparablePlan separable_plan(const Kernels *kernels, Separable shape, int thread
 
 // As convolution_layout().
 static inline int separable_layout(const SeparablePlan *plan) {
-    return 2 * plan->expansion.is_paired + plan->projection.is_paired;
+    return FORMS * (int)plan->expansion.form + (int)plan->projection.form;
 }
 
 // The depthwise filter has a row for each tap.

@@ -146,7 +146,7 @@ void winograd_pack(const ConvolutionPlan *plan, Matrix filter, float *weights) {
             for (ptrdiff_t column = columns.first; column < least(columns.end, panels->columns); column++)
                 weights[columns.first * panels->depth + column] = share * filter.bias[column];
         }
-        plan->kernels->pairing->balance(panels, weights);
+        finish_packing(plan->kernels, panels, weights);
     }
 }
 

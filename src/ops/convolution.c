@@ -150,7 +150,7 @@ static void prepare_float32(Setup *setup, Prepared *prepared) {
             reserve_floats(&packing->scratch_floats, prepared->counts[INPUT] * input_repeats(prepared));
     if (prepared->channels_first)
         prepared->copy_at[OUTPUT] = reserve_floats(&packing->scratch_floats, prepared->counts[OUTPUT]);
-    prepare_packing(setup, packing, is_constant, 4 * (int)prepared->path + variant);
+    prepare_packing(setup, packing, is_constant, 2 * FORMS * (int)prepared->path + variant);
 }
 
 void prepare_convolution(Setup *setup) {

@@ -60,9 +60,9 @@ void require_float32(const Node *node, DType dtype) {
 }
 
 Activation attr_activation(const Node *node, const char *name) {
-    static const char *const names[] = {"linear", "tanh",         "sigmoid",       "relu",
-                                        "relu6",  "hard_sigmoid", "hard_sigmoid6", "leaky_relu",
-                                        "swish",  "gelu",         "gelu_tanh",     NULL};
+    static const char *const names[] = {"linear",       "tanh",          "sigmoid",    "relu",  "relu6",
+                                        "hard_sigmoid", "hard_sigmoid6", "leaky_relu", "swish", "gelu",
+                                        "gelu_tanh",    "elu",           NULL};
     static const Activation activations[] = {
         {ACTIVATION_LINEAR},
         {ACTIVATION_TANH},
@@ -75,6 +75,7 @@ Activation attr_activation(const Node *node, const char *name) {
         {ACTIVATION_SWISH},
         {ACTIVATION_GELU},
         {ACTIVATION_GELU_TANH},
+        {ACTIVATION_ELU},
     };
     Activation activation = activations[attr_choice(node, name, names)];
     if (activation.kind == ACTIVATION_LEAKY_RELU)

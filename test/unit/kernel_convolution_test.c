@@ -8,7 +8,7 @@
 
 // Which ways of running the trials came upon.
 typedef struct Seen {
-    int winograd, pooled_tiles, direct, by_items, by_columns, paired;
+    int winograd, pooled_tiles, direct, by_items, by_columns, paired, doubled;
 } Seen;
 
 // The input pixel that a tap reads for an output pixel, or -1.
@@ -118,6 +118,7 @@ static void check_convolution(Trial *trial, Convolution shape, Matrix filter) {
     seen->winograd += plan.method == METHOD_WINOGRAD;
     seen->pooled_tiles += plan.method == METHOD_WINOGRAD && is_pooled(&shape);
     seen->paired += is_balanced(&plan.panels, weights);
+    seen->doubled += plan.panels.form == FORM_DOUBLED;
     seen->direct += plan.method == METHOD_DIRECT;
     seen->by_items += plan.item_parts > 1;
     seen->by_columns += plan.column_parts > 1;
@@ -126,7 +127,8 @@ static void check_convolution(Trial *trial, Convolution shape, Matrix filter) {
 static void dense_trial(Trial *trial) {
     const ptrdiff_t rows = one_in(trial, 4) ? pick(trial, 20, 220) : pick(trial, 0, 19);
     const ptrdiff_t depth = one_in(trial, 4) ? pick(trial, 100, 400) : pick(trial, 0, 9);
-    Convolution shape = dense_shape(rows, depth, pick_width(trial, 10));
+    Convolution shape =
+        dense_shape(rows, depth, one_in(trial, 4) ? pick(trial, 1, 25) : pick_width(trial, 10));
     shape.activation = pick_activation(trial);
     Matrix filter = random_matrix(trial, depth, shape.filters);
     if (one_in(trial, 3))
@@ -183,7 +185,7 @@ static void direct_convolutions_match(void **state) {
     (void)state;
     Seen seen = {0};
     run_trials(100, direct_trial, &seen);
-    assert_true(seen.direct && seen.paired && (!has_two_cores() || seen.by_items));
+    assert_true(seen.direct && seen.paired && seen.doubled && (!has_two_cores() || seen.by_items));
 }
 
 static void winograd_trial(Trial *trial) {
@@ -228,7 +230,7 @@ static void separable_trial(Trial *trial) {
     Separable shape = {pick_window(trial, 26, 8)};
     const Window *window = &shape.window;
     shape.expands_from = one_in(trial, 3) ? 0 : pick(trial, 1, 40);
-    shape.projected = one_in(trial, 3) ? 0 : pick_width(trial, 3);
+    shape.projected = one_in(trial, 3) ? 0 : pick(trial, 1, 3L * trial->kernels->width);
     const ptrdiff_t depths[] = {shape.expands_from, window_taps(window), window->channels};
     Matrix filters[STAGE_COUNT];
     for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
@@ -250,7 +252,7 @@ static void separable_trial(Trial *trial) {
     assert_floats_close(trial, images.y, reference_separable(trial, &shape, filters, images), count);
 
     Seen *seen = trial->notes;
-    seen->paired += plan.expansion.is_paired && plan.projection.is_paired;
+    seen->paired += plan.expansion.form == FORM_PAIRED && plan.projection.form == FORM_PAIRED;
     seen->by_columns += plan.by_channels;
     seen->by_items += plan.parts > 1 && !plan.by_channels;
 }

@@ -226,7 +226,8 @@ static void layer_trial(Trial *trial) {
 
     Seen *seen = trial->notes;
     seen->parts += plan.parts > 1;
-    seen->paired += plan.input.is_paired && plan.state.is_paired && plan.second.is_paired;
+    seen->paired +=
+        plan.input.form == FORM_PAIRED && plan.state.form == FORM_PAIRED && plan.second.form == FORM_PAIRED;
     seen->feeders += plan.ahead > 0;
     seen->groups += plan.groups > 1;
     seen->directions += plan.lanes > plan.groups;

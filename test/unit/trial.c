@@ -84,6 +84,8 @@ double reference_activation(Activation activation, double x) {
         return 1 / (1 + exp(-x));
     case ACTIVATION_TANH:
         return tanh(x);
+    case ACTIVATION_ELU:
+        return x < 0 ? expm1(x) : x;
     case ACTIVATION_SWISH:
         return x / (1 + exp(-x));
     case ACTIVATION_GELU:

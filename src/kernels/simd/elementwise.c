@@ -61,8 +61,7 @@ INLINE void binary_plane(Binary op, const Plane *plane) {
         binary_rows(op, plane, false, false);
 }
 
-static void binary(const Plane *plane, const void *context) {
-    Binary op = *(const Binary *)context;
+static void binary_long_rows(const Plane *plane, Binary op) {
     if (op == BINARY_ADD)
         binary_plane(BINARY_ADD, plane);
     else if (op == BINARY_MULTIPLY)
@@ -71,6 +70,37 @@ static void binary(const Plane *plane, const void *context) {
         binary_plane(BINARY_SUBTRACT, plane);
     else
         binary_plane(op, plane);
+}
+
+static bool rows_adjoin(const Plane *plane, int operand) {
+    const ptrdiff_t step = plane->columns.strides[operand];
+    return step != 0 && plane->rows.strides[operand] == plane->columns.size * step;
+}
+
+// With a few channels, and a number for each, many rows are taken as one, against the numbers repeated.
+static void binary(const Plane *plane, const void *context) {
+    const Binary op = *(const Binary *)context;
+    const ptrdiff_t width = plane->columns.size;
+    const int fixed = plane->rows.strides[1] == 0 ? 1 : 2;
+    Plane rest = *plane;
+    if (width < VEC_WIDTH && plane->rows.size >= 4L * VEC_WIDTH && plane->rows.strides[fixed] == 0 &&
+        rows_adjoin(plane, 0) && rows_adjoin(plane, 3 - fixed)) {
+        float repeated[VEC_WIDTH * VEC_WIDTH];
+        for (ptrdiff_t i = 0; i < width * VEC_WIDTH; i++)
+            repeated[i] = *(const float *)plane_at(plane, fixed, 0, i % width);
+        Plane joined = *plane;
+        joined.data[fixed] = (char *)repeated;
+        joined.columns.strides[fixed] = sizeof(float);
+        joined.columns.size *= VEC_WIDTH;
+        joined.rows.size /= VEC_WIDTH;
+        rest.rows.size %= VEC_WIDTH;
+        for (int operand = 0; operand < 3; operand++) {
+            joined.rows.strides[operand] *= VEC_WIDTH;
+            rest.data[operand] += joined.rows.size * joined.rows.strides[operand];
+        }
+        binary_long_rows(&joined, op);
+    }
+    binary_long_rows(&rest, op);
 }
 
 static void scale_and_shift(const Plane *plane, const void *context) {

@@ -120,8 +120,6 @@ static bool can_be_balanced(const Panels *panels, float *packed) {
 }
 
 static void balance(const Panels *panels, float *packed) {
-    if (!panels->is_paired)
-        return;
     const Balance notes = balance_of(panels, packed);
     memset(notes.is_used, 0, (size_t)(packed + panels_floats(panels) - notes.is_used) * sizeof *packed);
     if (!can_be_balanced(panels, packed))

@@ -26,6 +26,8 @@ INLINE Vec vec_activate(Activation activation, Vec x) {
         return vec_sigmoid(x);
     case ACTIVATION_TANH:
         return vec_tanh(x);
+    case ACTIVATION_ELU:
+        return vec_elu(x, 1);
     case ACTIVATION_SWISH:
         return x * vec_sigmoid(x);
     case ACTIVATION_GELU:

@@ -56,10 +56,6 @@ INLINE Vec vec_erfc(Vec x) {
     return vec_select(vec_less(vec_splat(1), x), tail, vec_splat(1) - vec_erf(x));
 }
 
-INLINE Vec vec_elu(Vec x, float alpha) {
-    return vec_select(vec_less(x, vec_zero()), vec_splat(alpha) * (vec_exp(x) - vec_splat(1)), x);
-}
-
 INLINE Vec vec_unary(Unary op, float slope, Vec x) {
     const Vec one = vec_splat(1);
     switch (op) { // clang-format off

@@ -15,6 +15,10 @@ INLINE Vec vec_splat(float x) {
     return _mm_set1_ps(x);
 }
 
+INLINE Vec vec_splat_pair(double pair) {
+    return (Vec)_mm_set1_pd(pair);
+}
+
 INLINE Vec vec_load(const float *from) {
     return _mm_loadu_ps(from);
 }

@@ -34,6 +34,10 @@ INLINE Vec vec_exp(Vec x) {
     return vec_scale(vec_scale(factor, half), n - half);
 }
 
+INLINE Vec vec_elu(Vec x, float alpha) {
+    return vec_select(vec_less(x, vec_zero()), vec_splat(alpha) * (vec_exp(x) - vec_splat(1)), x);
+}
+
 INLINE Vec vec_sigmoid(Vec x) {
     Vec n;
     Vec factor = vec_exp_parts(vec_clamp(-x, -87, 89), &n);

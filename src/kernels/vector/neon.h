@@ -15,6 +15,10 @@ INLINE Vec vec_splat(float x) {
     return vdupq_n_f32(x);
 }
 
+INLINE Vec vec_splat_pair(double pair) {
+    return (Vec)vdupq_n_f64(pair);
+}
+
 INLINE Vec vec_load(const float *from) {
     return vld1q_f32(from);
 }

@@ -26,9 +26,9 @@ typedef struct Panel {
     Ahead ahead;
 } Panel;
 
-INLINE int rows_in_tile(int vectors, bool is_paired) {
+INLINE int rows_in_tile(int vectors, Form form) {
     if (VEC_REGISTERS >= 32)
-        return is_paired && vectors == PANEL_VECTORS ? 6 : MOST_ROWS;
+        return form == FORM_PAIRED && vectors == PANEL_VECTORS ? 6 : MOST_ROWS;
     return vectors == PANEL_VECTORS ? 4 : 6;
 }
 
@@ -135,6 +135,45 @@ INLINE void sum_paired(Sums sums, int rows, int vectors, const Panel *panel, ptr
     }
 }
 
+INLINE void accumulate_doubled(Sums sums, int rows, int halves, const float *const *left, ptrdiff_t k,
+                               const float *weights) {
+    Vec right[PANEL_VECTORS];
+    UNROLL
+    for (ptrdiff_t v = 0; v < halves; v++)
+        right[v] = vec_load(weights + v * VEC_WIDTH);
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        double pair;
+        memcpy(&pair, left[r] + k, sizeof pair);
+        UNROLL
+        for (int v = 0; v < halves; v++)
+            sums[r][v] = vec_fma(vec_splat_pair(pair), right[v], sums[r][v]);
+    }
+}
+
+INLINE void sum_doubled(Sums sums, int rows, int halves, const Panel *panel, ptrdiff_t first_row) {
+    const Product *product = panel->product;
+    const int vectors = (halves + 1) / 2;
+    const float *weights = panel->weights + (ptrdiff_t)vectors * VEC_WIDTH;
+    UNROLL
+    for (int i = 0; i < rows * PANEL_VECTORS; i++)
+        sums[i / PANEL_VECTORS][i % PANEL_VECTORS] = vec_zero();
+    for (ptrdiff_t tap = 0; tap < product->taps; tap++) {
+        const float *left[MOST_ROWS];
+        UNROLL
+        for (int r = 0; r < rows; r++)
+            left[r] = product->rows[tap * product->row_count + first_row + r];
+        for (ptrdiff_t k = 0; k < panel->depth; k += 2, weights += (ptrdiff_t)halves * VEC_WIDTH)
+            accumulate_doubled(sums, rows, halves, left, k, weights);
+    }
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        sums[r][0] = vec_add_pairs(sums[r][0], sums[r][1]) + vec_load(panel->weights);
+        if (vectors > 1)
+            sums[r][1] = vec_add_pairs(sums[r][2], vec_zero()) + vec_load(panel->weights + VEC_WIDTH);
+    }
+}
+
 // Each choice is made once for the whole tile: with a short depth, branches would take a tenth of the time.
 INLINE void store_tile(Sums sums, int rows, int vectors, const Panel *panel, ptrdiff_t first_row,
                        int last_lanes, const ptrdiff_t *places) {
@@ -194,14 +233,18 @@ INLINE void sum_plainly(Sums *sums, int rows, int vectors, const Panel *panel, p
     }
 }
 
-INLINE void multiply_tile(int rows, int vectors, bool is_paired, const Panel *panel, ptrdiff_t first_row) {
-    if (rows > rows_in_tile(vectors, is_paired))
+// `width` is the number of vectors that a row sums in.
+INLINE void multiply_tile(int rows, int width, Form form, const Panel *panel, ptrdiff_t first_row) {
+    if (rows > rows_in_tile(width, form))
         return;
+    const int vectors = form == FORM_DOUBLED ? (width + 1) / 2 : width;
     Sums sums[MOST_SETS];
-    if (is_paired)
-        sum_paired(sums[0], rows, vectors, panel, first_row);
+    if (form == FORM_PAIRED)
+        sum_paired(sums[0], rows, width, panel, first_row);
+    else if (form == FORM_DOUBLED)
+        sum_doubled(sums[0], rows, width, panel, first_row);
     else
-        sum_plainly(sums, rows, vectors, panel, first_row);
+        sum_plainly(sums, rows, width, panel, first_row);
     const ptrdiff_t *places = panel->product->places;
     if (__builtin_expect(panel->last_lanes == VEC_WIDTH && !places, 1))
         store_tile(sums[0], rows, vectors, panel, first_row, VEC_WIDTH, NULL);

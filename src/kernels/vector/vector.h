@@ -5,6 +5,7 @@
 //
 //   Vec, VEC_WIDTH, VEC_REGISTERS      + - * / and negation work on a Vec as they do on a float
 //   vec_splat(x), vec_load(p), vec_store(p, v)                  memory need not be aligned
+//   vec_splat_pair(pair)               two floats, held as the bits of a double, in every two lanes
 //   vec_load_part(p, n), vec_store_part(p, v, n)                0 <= n <= VEC_WIDTH; other lanes load as zero
 //   vec_fma(a, b, c)                   a * b + c, rounded once where the processor can
 //   vec_min(a, b), vec_max(a, b)       a < b ? a : b and a > b ? a : b, so b if either is NaN
