@@ -14,7 +14,7 @@ $(BENCH_VENV)/ready: bench/requirements.txt
 	@touch $@
 
 # kernels.mk is read after this file, so its variables are used only within recipes.
-$(BUILD)/bench/peak_%: bench/peak.c $(BUILD)/src/kernels/parallel.o
+$(BUILD)/bench/peak_%: bench/peak.c $(BUILD)/src/kernels/parallel.o $(BUILD)/src/kernels/staffing.o
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(call isa_flags,$*) $^ -lm -o $@
 

@@ -1,7 +1,6 @@
 // Threads, and the cache size that work is cut to.
 #include "kernels/parallel.h"
 
-#include <math.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -13,11 +12,7 @@ enum {
     USUAL_CACHE_BYTES = 512 << 10,
     OPERATIONS_PER_THREAD = 12000, // about 1.5 microseconds, which is what starting and joining can take
     SPINS_BEFORE_YIELD = 200,
-    RECURS_WITHIN = 3,
-    ALONE_PER_LOSS = 20, // so that trying for helpers again costs a twentieth of the time at most
 };
-
-static const double LEAST_LOSS_SECONDS = 5e-4, MOST_ALONE_SECONDS = 0.5;
 
 ptrdiff_t cache_floats(void) {
     long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
@@ -170,20 +165,18 @@ static double lead_helpers(Staffing *staffing, void (*work)(void *), void *argum
 }
 
 void parallel_session(Staffing *staffing, void (*work)(void *), void *argument) {
-    const double start = staffing->threads > 1 ? omp_get_wtime() : 0;
-    if (staffing->threads <= 1 || start < staffing->alone_until) {
+    if (staffing->threads <= 1) {
         lead(&(Session){.threads = 1, .staffing = staffing}, work, argument);
         return;
     }
-    const double worked = lead_helpers(staffing, work, argument), end = omp_get_wtime();
-    // Working alone would have been quicker by this much, which shows that the helpers lack cores.
-    const double lost = end - start - staffing->threads * worked;
-    if (lost < LEAST_LOSS_SECONDS)
-        return;
-    // One loss may be chance. Each that follows soon doubles the time spent alone.
-    const bool recurs = start < staffing->alone_until + RECURS_WITHIN * lost;
-    staffing->patience = recurs ? (int)least(2L * staffing->patience + 1, ALONE_PER_LOSS) : 0;
-    staffing->alone_until = end + fmin(lost * staffing->patience, MOST_ALONE_SECONDS);
+    Shift shift = {.start = omp_get_wtime()};
+    shift.is_alone = staffing_is_alone(staffing, shift.start);
+    if (shift.is_alone)
+        lead(&(Session){.threads = 1, .staffing = staffing}, work, argument);
+    else
+        shift.worked = lead_helpers(staffing, work, argument);
+    shift.end = omp_get_wtime();
+    staffing_learn(staffing, shift);
 }
 
 static void hand_out_here(void *tasks) {

@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "kernels/staffing.h"
+
 enum { CACHE_LINE = 64, LINE_FLOATS = CACHE_LINE / sizeof(float) };
 
 typedef struct Range {
@@ -76,13 +78,6 @@ ptrdiff_t cache_floats(void);
 
 // How many of `threads` repay the cost of starting them, for so many multiplications of whole vectors.
 int threads_worth(double vector_operations, int threads);
-
-// What parallel_session() learns of one piece of work, from one time to the next. It starts as zeros.
-typedef struct Staffing {
-    int threads;        // the most that the work has asked for
-    double alone_until; // after finding the cores busy, it does without helpers until then
-    int patience;       // how many times as long as its last loss that is
-} Staffing;
 
 // Runs `work` on this thread, with helpers standing by for the calls below, which then start far sooner.
 // `work` must return, not fail.

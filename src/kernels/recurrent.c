@@ -35,6 +35,7 @@ typedef struct Lane {
     bool backwards;      // which way the next product walks its weights
     ptrdiff_t chunk_at;  // from a part's scratch to the one that holds the chunk
     ptrdiff_t first_sum; // where the step's rows start among the chunk's
+    ptrdiff_t sum_count; // the chunk's live rows
 } Lane;
 
 // What a part owns.
@@ -219,11 +220,18 @@ static inline __attribute__((always_inline)) Product state_product(const Lane *l
     return product;
 }
 
+// Sums that another thread made, or that lie in a table, are asked for a step before they are needed.
+static void fetch_inputs(const Lane *lane, const Gates *gates) {
+    const ptrdiff_t end = least(2 * gates->row_count, lane->sum_count - lane->first_sum);
+    for (ptrdiff_t i = lane->first_sum ? gates->row_count : 0; i < end; i++)
+        prefetch_floats(gates->from_input[i], lane->plan->input.columns);
+}
+
 static void first_half(const Lane *lane, Part part, Gates gates) {
     const RecurrentPlan *plan = lane->plan;
     const GateKernels *kernels = plan->kernels->gates;
     if (lane->is_fed || plan->folds_table)
-        prefetch_floats(gates.from_input[0], plan->input.columns);
+        fetch_inputs(lane, &gates);
     if (!lane->is_zero) {
         Product product =
             state_product(lane, part, &gates, lane->whole_h, &plan->state, plan->weights_at.state);
@@ -312,7 +320,11 @@ static void feed_lane(const Lane *lane) {
 }
 
 static void start_chunk(Lane *lane, ptrdiff_t chunk) {
-    lane->first_sum = 0;
+    const Range steps = chunk_steps(lane->plan, chunk);
+    lane->first_sum = lane->sum_count = 0;
+    for (ptrdiff_t step = steps.first; step < steps.end; step++)
+        for (ptrdiff_t row = 0; row < range_size(lane->rows); row++)
+            lane->sum_count += is_live(lane, step, row);
     if (lane->is_fed) {
         progress_post(progress_of(lane) + CHUNKS_USED, chunk);
         progress_wait(progress_of(lane) + CHUNKS_FED, chunk + 1);
@@ -320,7 +332,7 @@ static void start_chunk(Lane *lane, ptrdiff_t chunk) {
         return;
     }
     for (ptrdiff_t i = lane->parts.first; i < lane->parts.end; i++)
-        multiply_inputs(lane, part_of(lane, i), chunk_steps(lane->plan, chunk));
+        multiply_inputs(lane, part_of(lane, i), steps);
 }
 
 static void run_lane(Lane *lane) {

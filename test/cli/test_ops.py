@@ -80,6 +80,16 @@ def test_moves(cli, rng, dtype):
     check(cli, g, {"x": a}, wanted)
 
 
+@pytest.mark.parametrize("channels", [2, 3, 7])
+def test_a_number_for_each_of_a_few_channels(cli, rng, channels):
+    x, each = rng.normal(size=(3, 47, channels)).astype(np.float32), rng.normal(size=channels).astype(np.float32)
+    g = Graph()
+    source = g.placeholder("x", x.shape)
+    names = [g.op("Sub", g.op("Neg", source), each), g.op("Sub", each, source), g.op("Less", source, each)]
+    for got, want in zip(cli.run(g, {"x": x}, names, "--no-rewrite"), [-x - each, each - x, x < each]):
+        np.testing.assert_array_equal(got, want)
+
+
 def test_batch_norms(cli, rng):
     a = rng.normal(size=(2, 3, 5, 4)).astype(np.float32)
     scale, offset, mean, variance = rng.uniform(0.5, 2, (4, 4))
