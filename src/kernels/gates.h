@@ -5,12 +5,17 @@
 
 #include "kernels/activation.h"
 
+enum { ROWS_AHEAD = 4 };
+
 // One step, for some units of some rows. Every array is padded to whole vectors.
 typedef struct Gates {
     ptrdiff_t row_count;
     ptrdiff_t units;                // a row of sums has this many for each gate, one gate after another
     const float *const *from_input; // x·w + b, for each row
-    const float *from_state;        // h·r
+    // If those come from a table or another core: how many are listed, with the later steps'. The gates then
+    // fetch each some rows before its turn.
+    ptrdiff_t far_rows, gate_count;
+    const float *from_state; // h·r
     ptrdiff_t from_state_stride;
 
     const ptrdiff_t *places; // each row's place in the states

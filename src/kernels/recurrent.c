@@ -190,6 +190,8 @@ static Gates gates_of(const Lane *lane, Part part, const ptrdiff_t *places, ptrd
         .row_count = count,
         .units = plan->part_units,
         .from_input = (const float **)(part.scratch + lane->chunk_at + plan->part_at.sums) + lane->first_sum,
+        .far_rows = lane->is_fed || plan->folds_table ? lane->sum_count - lane->first_sum : 0,
+        .gate_count = cell_gates(shape->cell),
         .from_state =
             lane->is_zero ? part.weights + plan->weights_at.idle : part.scratch + plan->part_at.from_state,
         .from_state_stride = lane->is_zero ? 0 : plan->input.columns,
@@ -220,18 +222,11 @@ static inline __attribute__((always_inline)) Product state_product(const Lane *l
     return product;
 }
 
-// Sums that another thread made, or that lie in a table, are asked for a step before they are needed.
-static void fetch_inputs(const Lane *lane, const Gates *gates) {
-    const ptrdiff_t end = least(2 * gates->row_count, lane->sum_count - lane->first_sum);
-    for (ptrdiff_t i = lane->first_sum ? gates->row_count : 0; i < end; i++)
-        prefetch_floats(gates->from_input[i], lane->plan->input.columns);
-}
-
 static void first_half(const Lane *lane, Part part, Gates gates) {
     const RecurrentPlan *plan = lane->plan;
     const GateKernels *kernels = plan->kernels->gates;
-    if (lane->is_fed || plan->folds_table)
-        fetch_inputs(lane, &gates);
+    for (ptrdiff_t i = 0; lane->first_sum == 0 && i < least(ROWS_AHEAD, gates.far_rows); i++)
+        prefetch_floats(gates.from_input[i], plan->input.columns);
     if (!lane->is_zero) {
         Product product =
             state_product(lane, part, &gates, lane->whole_h, &plan->state, plan->weights_at.state);

@@ -75,9 +75,9 @@ static void lay_out_scratch(RecurrentPlan *plan) {
     const ptrdiff_t rows = plan->rows = divide_up(shape->batch, plan->groups);
     // If both matrices stay in the cache, a short chunk keeps its sums close. If not, they take turns seldom.
     plan->weights_fit = plan->weights_at.table <= cache_floats() / 2;
-    ptrdiff_t chunk_rows = plan->ahead         ? FED_CHUNK_ROWS
-                           : plan->weights_fit ? FEW_CHUNK_ROWS
-                                               : MANY_CHUNK_ROWS;
+    ptrdiff_t chunk_rows = plan->ahead                               ? FED_CHUNK_ROWS
+                           : plan->weights_fit && !plan->folds_table ? FEW_CHUNK_ROWS
+                                                                     : MANY_CHUNK_ROWS;
     plan->chunk = most(least(chunk_rows / most(rows, 1), shape->steps), 1);
     plan->stride = plan->parts * most(plan->part_units, plan->part_outputs);
 

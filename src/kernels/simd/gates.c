@@ -80,6 +80,10 @@ typedef enum Pass {
     RNN_OUTPUT
 } Pass;
 
+INLINE bool is_first_pass(Pass pass) {
+    return pass == LSTM_CELL || pass == GRU_GATES_AFTER || pass == GRU_GATES || pass == RNN_OUTPUT;
+}
+
 INLINE void pass_at(Pass pass, bool usual, const Gates *gates, Site site) {
     switch (pass) {
     case LSTM_CELL:
@@ -111,8 +115,13 @@ INLINE void pass_over(Pass pass, bool usual, Gates gates) {
         const float *from_input = gates.from_input[row],
                     *from_state = gates.from_state + row * gates.from_state_stride;
         const ptrdiff_t state = gates.places[row] * gates.stride;
-        for (ptrdiff_t unit = 0; unit < gates.units; unit += VEC_WIDTH)
+        const bool fetches = is_first_pass(pass) && row + ROWS_AHEAD < gates.far_rows;
+        for (ptrdiff_t unit = 0; unit < gates.units; unit += VEC_WIDTH) {
+            if (fetches)
+                prefetch_floats(gates.from_input[row + ROWS_AHEAD] + unit * gates.gate_count,
+                                VEC_WIDTH * gates.gate_count);
             pass_at(pass, usual, &gates, (Site){from_input + unit, from_state + unit, unit, state + unit});
+        }
     }
 }
 
