@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import convert
+import large_graphs
 import rewriter
 import roofline
 import worker
@@ -145,26 +146,29 @@ class Bench:
         print_header(title, "Model", f"{OURS}, unconverted", *self.engines)
         for run in runs:
             if run.index == 0:
-                columns = [(OURS, ("graph",)), (OURS, ("ready",))]
+                columns: list[tuple[str, tuple[str, ...]]] = [(OURS, ("graph",)), (OURS, ("ready",))]
                 columns += [(engine, forms_of(engine, run)) for engine in self.engines if engine != OURS]
                 print_row([run.folder.name, *(self.first_answer(engine, forms, run) for engine, forms in columns)])
 
+    def large_graphs(self) -> dict[str, Path]:
+        graphs = {graph.parent.name: graph for graph in sorted(self.options.corpus.glob("large/*/graph.pb"))}
+        graphs |= {name: self.folder / f"{name}.pb" for name in large_graphs.RECIPES}
+        chosen = {name: graph for name, graph in graphs.items() if re.search(self.options.only, name)}
+        for name, graph in chosen.items():
+            if not graph.exists():
+                with worker.worker(self.log) as ask:
+                    ask(large_graphs.make, large_graphs.RECIPES[name], graph)
+        return chosen
+
     def rewriter_table(self) -> None:
-        print_header(
-            "The rewriter, file to file, in milliseconds", "Graph", "Nodes", OURS, "protobuf", "Ours / protobuf"
-        )
+        graphs = self.large_graphs()
+        columns = ("Graph", "Nodes", "File, MB", "Peak, MB", OURS, "protobuf", "Ours / protobuf")
+        print_header("The rewriter, file to file, in milliseconds", *columns)
         with worker.worker(self.log) as ask:
-            for graph in sorted(self.options.corpus.glob("large/*/graph.pb")):
-                nodes, ours, theirs = ask(rewriter.compare, self.command, graph, self.folder / "out.pb")
-                print_row(
-                    [
-                        graph.parent.name,
-                        f"{nodes:,}",
-                        f"{ours * 1e3:.0f}",
-                        f"{theirs * 1e3:.0f}",
-                        f"{ours / theirs:.1f}",
-                    ]
-                )
+            for name, graph in graphs.items():
+                nodes, ours, theirs, peak = ask(rewriter.compare, self.command, graph, self.folder / "out.pb")
+                figures = (nodes, graph.stat().st_size / 1e6, peak / 1e6, ours * 1e3, theirs * 1e3)
+                print_row([name, *(f"{figure:,.{int(figure < 10)}f}" for figure in figures), f"{ours / theirs:.1f}"])
 
 
 def read_options() -> argparse.Namespace:
