@@ -281,13 +281,9 @@ bool value_is_output(const Graph *graph, const Value *value) {
 
 // ---- Copying
 
-typedef LIST(const Op *) Ops;
-
 // `ops` remembers, by the id of each op of the original, the copy's.
-static Node *clone_node(Graph *graph, const Node *node, Ops *ops) {
-    while (ops->count <= node->op->id)
-        PUSH(graph->pool, *ops, NULL);
-    const Op **op = &ops->items[node->op->id];
+static Node *clone_node(Graph *graph, const Node *node, const Op **ops) {
+    const Op **op = &ops[node->op->id];
     *op = *op ? *op : op_named(graph->module->ops, node->op->name);
     Node *copy = unlisted_node(graph, node->name, *op, node->attrs, node->input_count);
     if (!node->op->signature) // it may have been declared since
@@ -312,9 +308,9 @@ Graph *graph_copy(Module *module, const Graph *graph) {
     copy->copies = NEW_ARRAY(copy->pool, Node *, graph->id_limit);
     copy->copies[graph->sink->id] = copy->sink;
     make_inputs(copy, copy->sink, graph->sink->input_count);
-    Ops ops = {0};
+    const Op **ops = NEW_ARRAY(copy->pool, const Op *, op_id_limit(graph->module->ops));
     EACH_NODE (node, graph)
-        copy->copies[node->id] = clone_node(copy, node, &ops);
+        copy->copies[node->id] = clone_node(copy, node, ops);
     EACH_NODE (node, graph)
         copy_edges(copy, node);
     copy_edges(copy, graph->sink);

@@ -75,6 +75,10 @@ const Op *op_declare(OpTable *table, const Signature *signature) {
     return op;
 }
 
+int op_id_limit(const OpTable *table) {
+    return table->ops.count;
+}
+
 void op_names(const OpTable *table, Pool *pool, Names *names) {
     tensorflow_op_names(pool, names);
     for (const OpDef *const *family = table->families; *family; family++)

@@ -116,5 +116,7 @@ const Op *op_in_file(OpTable *table, const char *name);
 const char *op_file_name(Pool *pool, const Op *op);
 // Gives a function or a custom op its signature. An op that already has one keeps it.
 const Op *op_declare(OpTable *table, const Signature *signature);
+// Above the id of every op so far.
+int op_id_limit(const OpTable *table);
 // Every op with a signature, for suggestions.
 void op_names(const OpTable *table, Pool *pool, Names *names);

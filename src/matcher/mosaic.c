@@ -98,16 +98,16 @@ const Tensor *const *mosaics_of(Module *module, const Node *node, const Tensor *
     return outputs;
 }
 
-// Where the elements lie already as they should; or NULL.
-static const float *data_in_place(const Mosaic *mosaic) {
+// Whether the elements follow the first tile's as they should already.
+static bool lies_in_place(const Mosaic *mosaic) {
     const int64_t width = mosaic->tensor.shape.dims[COLUMNS];
     const Tile *corner = mosaic->tiles.items;
     EACH (tile, mosaic->tiles)
         if (tile->stride != width ||
             (uintptr_t)tile->data - (uintptr_t)corner->data !=
                 (uintptr_t)(tile->at[ROWS] * width + tile->at[COLUMNS]) * sizeof(float))
-            return NULL;
-    return corner->data;
+            return false;
+    return true;
 }
 
 static float *copy_of_tiles(Module *module, const Mosaic *mosaic) {
@@ -127,8 +127,8 @@ const Tensor *filled_in(Module *module, const Tensor *tensor) {
     Mosaic *mosaic = (Mosaic *)tensor;
     if (!mosaic->filled) {
         Tensor *filled = pool_copy(module->pool, tensor, sizeof *tensor);
-        filled->data = (void *)data_in_place(mosaic);
-        filled->data = filled->data ? filled->data : copy_of_tiles(module, mosaic);
+        filled->data =
+            lies_in_place(mosaic) ? (void *)mosaic->tiles.items->data : copy_of_tiles(module, mosaic);
         mosaic->filled = constant_interned(module, filled);
     }
     return mosaic->filled;

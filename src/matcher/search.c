@@ -57,9 +57,7 @@ static void search_from_start(Search *search) {
 }
 
 static bool finds_match(Search *search) {
-    jmp_buf found;
-    search->found = &found;
-    if (setjmp(found)) {
+    if (setjmp(*search->found)) {
         memset((void *)search->trial->solutions, 0, sizeof search->trial->solutions);
         return true;
     }
@@ -76,10 +74,12 @@ bool try_rule(Trial *trial, const Rule *rule, Node *node) {
     bool is_defined[rule->clause.slots.count];
     Frame frame = empty_frame(&rule->clause, slots, is_defined);
     Graph *graph = trial->graph;
+    jmp_buf found;
     Search search = {trial,
                      {graph, builder_near(graph, node), trial->scratch, .matched = trial->matched},
                      {&search.shop, &frame, rule, graph->id_limit},
                      .start = node,
+                     .found = &found,
                      .trail = trial->trail,
                      .takes_shortcuts = !trial->miss};
     search.shop.matched.count = search.trail.count = 0;
