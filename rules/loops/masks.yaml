@@ -56,18 +56,23 @@ either:
     let:
       mask: Squeeze(tensor, squeeze_dims=[2])
 ---
+pattern: choice_by_column(column, multiples, new, old)
+about: A choice between two matrices by a column of flags, which may be tiled. No side is one row that stands for many.
+match: Select|SelectV2(Tile(column, multiples) or column, new, old)
+where:
+  - rank(new) == 2 and rank(old) == 2 and dim(new, 1) == dim(old, 1)
+  - >-
+    not shown(dim(old, 0) == 1 or dim(new, 0) == 1 or dim(column, 0) == 1)
+    or dim(old, 0) == dim(new, 0) and dim(column, 0) == dim(new, 0)
+---
 rule: mask_by_column
 about: A choice by a column of flags, spread over the units, becomes a choice of rows.
 priority: 30
 match:
-  y: Select|SelectV2(Tile(column, multiples) or column, new, old)
+  y: choice_by_column(column, multiples, new, old)
   column: Step(with_unit_axis(mask))
 where:
-  - rank(new) == 2 and rank(old) == 2 and dim(new, 1) == dim(old, 1)
   - not known(multiples) or value(multiples)[0] == 1
-  - >-
-    not shown(dim(old, 0) == 1 or dim(new, 0) == 1 or dim(column, 0) == 1)
-    or dim(old, 0) == dim(new, 0) and dim(column, 0) == dim(new, 0)
 replace:
   y: Select(Step(mask), new, old)
 tests:

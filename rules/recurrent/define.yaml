@@ -85,15 +85,8 @@ rule: define_lstm_cell_by_block
 about: An LSTMCell with the usual activations and no projection is an LSTMBlockCell.
 stage: define
 match:
-  step: >
-    LSTMCell(x, h, c, x_w, h_w, b, rows, projection, activation="tanh", gate_activation="sigmoid", cell_clip=limit, projection_clip=0)
-where:
-  - projection == none and known(dim(h_w, 0))
+  step: lstm_cell_block(block)
 replace:
-  p: Unpack(Fill([3, dim(h_w, 0)], 0.0) if rows == none else rows, num=3)
-  block: >
-    LSTMBlockCell(x, c, h, ConcatV2(x_w, h_w, 0), p:0, p:1, p:2, b, forget_bias=0, cell_clip=limit if limit > 0 else -1,
-                  use_peephole=rows != none)
   step: "[block:6, block:1]"
 tests:
   - fires:

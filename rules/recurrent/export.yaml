@@ -11,14 +11,19 @@ let:
   peephole: Fill([3, dim(h_w, 0)], 0.0) if rows == none else rows
   limit: clip if clip > 0 else -1
 ---
+pattern: lstm_cell_block(block)
+about: An LSTMCell that TensorFlow's LSTMBlockCell can run, and that op.
+match: LSTMCell(x, h, c, b=b, peephole=rows, ..., **) and block_like(w, peephole, limit)
+let:
+  p: Unpack(peephole, num=3)
+  block: LSTMBlockCell(x, c, h, w, p:0, p:1, p:2, b, forget_bias=0, cell_clip=limit, use_peephole=rows != none)
+---
 rule: export_lstm_cell
 about: An LSTMCell with the usual activations and no projection is an LSTMBlockCell.
 stage: export
 match:
-  step: LSTMCell(x, h, c, b=b, peephole=rows, ..., **) and block_like(w, peephole, limit)
+  step: lstm_cell_block(block)
 replace:
-  p: Unpack(peephole, num=3)
-  block: LSTMBlockCell(x, c, h, w, p:0, p:1, p:2, b, forget_bias=0, cell_clip=limit, use_peephole=rows != none)
   step: "[block:6, block:1]"
 tests:
   - fires:

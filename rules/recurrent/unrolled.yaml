@@ -27,13 +27,10 @@ rule: mask_of_step
 about: A choice by one step of a Keras mask, spread over the units, becomes a choice of rows.
 priority: 30
 match:
-  y: Select|SelectV2(Tile(column, [1, _]) or column, new, old)
+  y: choice_by_column(column, [1, _] or none, new, old)
   column: part_of(with_unit_axis(mask))
 where:
-  - known(index(column, 0)) and rank(new) == 2 and rank(old) == 2 and dim(new, 1) == dim(old, 1)
-  - >-
-    not shown(dim(old, 0) == 1 or dim(new, 0) == 1 or dim(column, 0) == 1)
-    or dim(old, 0) == dim(new, 0) and dim(column, 0) == dim(new, 0)
+  - known(index(column, 0))
 replace:
   y: Select(GatherV2(mask, index(column, 0), 0), new, old)
 tests:
