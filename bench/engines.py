@@ -17,6 +17,7 @@ import numpy as np
 from cases import Arrays, Run
 
 OURS = "rewrite"
+UNFUSED = "unfused"  # our runtime on the graph as it stands
 
 
 class Loaded(NamedTuple):
@@ -33,10 +34,11 @@ def opened(loaded: Loaded) -> Opened:
     return Opened(loaded.call, lambda: loaded)
 
 
-def load_ours(path: Path, threads: int, feeds: Arrays, names: list[str]) -> Opened:
+def load_ours(path: Path, threads: int, feeds: Arrays, names: list[str], fuses: bool = True) -> Opened:
     import graphrewrite
 
-    model = graphrewrite.Model(path, inputs=list(feeds), outputs=names, threads=threads, rewrite=path.stem != "ready")
+    rewrite = fuses and path.stem != "ready"
+    model = graphrewrite.Model(path, inputs=list(feeds), outputs=names, threads=threads, rewrite=rewrite)
 
     def bind() -> Loaded:
         call = model.bind(*feeds.values())
@@ -153,11 +155,13 @@ def importer(module: str) -> Callable[[], Any]:
 
 ENGINES = {
     OURS: Engine(importer("graphrewrite"), load_ours, ("graph", "ready")),
+    UNFUSED: Engine(importer("graphrewrite"), functools.partial(load_ours, fuses=False), ("graph",)),
     "ONNX Runtime": Engine(importer("onnxruntime"), load_onnxruntime, ("native", "onnx")),
     "OpenVINO": Engine(OpenVino, load_openvino, ("native", "onnx", "graph")),
     "TensorFlow": Engine(importer("tensorflow"), load_tensorflow, ("graph",)),
     "TF Lite": Engine(importer("tensorflow"), load_tflite, ("tflite",)),
 }
+PEERS = tuple(engine for engine in ENGINES if engine not in (OURS, UNFUSED))
 
 
 def form_path(run: Run, form: str) -> Path:

@@ -18,7 +18,7 @@ import rewriter
 import roofline
 import worker
 from cases import Run, runs_of
-from engines import ENGINES, OURS, forms_of
+from engines import OURS, PEERS, UNFUSED, forms_of
 
 PARTS = ("speed", "extra", "public", "load", "rewriter")
 SETTLE_SECONDS = 0.06  # for the threads of the engine before to stop spinning
@@ -43,7 +43,8 @@ class Bench:
         self.command: Path = options.build / "rewrite"
         self.log = self.folder / "log.txt"
         self.log.write_text("")
-        self.engines = [OURS] if options.alone else list(ENGINES)
+        self.peers = () if options.alone else PEERS
+        self.engines = (OURS, UNFUSED, *self.peers)
 
     def runs_in(self, cases: Path) -> list[Run]:
         folders = [path.parent for path in sorted(cases.glob("*/case.json"))]
@@ -84,7 +85,7 @@ class Bench:
             if ask(worker.load, engine, form, run, threads)
         }
         for turn in range(self.options.rounds):
-            best = min((min(found) for (engine, _), found in times.items() if found and engine != OURS), default=0)
+            best = min((min(found) for (engine, _), found in times.items() if found and engine in PEERS), default=0)
             for (engine, form), found in times.items():
                 if turn < 2 or engine == OURS or min(found) < HOPELESS * best:
                     time.sleep(SETTLE_SECONDS)
@@ -117,7 +118,7 @@ class Bench:
                 workers = {engine: stack.enter_context(worker.worker(self.log)) for engine in self.engines}
                 for run in runs:
                     times = self.time_run(workers, run, threads)
-                    peers = [times[engine] / times[OURS] for engine in times if engine != OURS]
+                    peers = [times[engine] / times[OURS] for engine in times if engine in PEERS]
                     ratios += [min(peers)] if peers else []
                     cells = [
                         f"{times[engine]:,.{int(times[engine] < 100)}f}" if engine in times else "-"
@@ -143,11 +144,11 @@ class Bench:
 
     def load_table(self, runs: list[Run]) -> None:
         title = "From the file to the first answer: milliseconds / megabytes"
-        print_header(title, "Model", f"{OURS}, unconverted", *self.engines)
+        print_header(title, "Model", f"{OURS}, unconverted", OURS, *self.peers)
         for run in runs:
             if run.index == 0:
                 columns: list[tuple[str, tuple[str, ...]]] = [(OURS, ("graph",)), (OURS, ("ready",))]
-                columns += [(engine, forms_of(engine, run)) for engine in self.engines if engine != OURS]
+                columns += [(engine, forms_of(engine, run)) for engine in self.peers]
                 print_row([run.folder.name, *(self.first_answer(engine, forms, run) for engine, forms in columns)])
 
     def large_graphs(self) -> dict[str, Path]:
