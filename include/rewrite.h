@@ -89,7 +89,7 @@ typedef enum rw_target {
     RW_TARGET_TENSORFLOW,
     RW_TARGET_STOCK,
     RW_TARGET_RUNTIME,
-    RW_TARGET_READY
+    RW_TARGET_READY // as RW_TARGET_RUNTIME, and a model runs it fused even without rules
 } rw_target;
 
 // A zeroed struct, or NULL, means the defaults. The fields are the flags of the `rewrite` command.
