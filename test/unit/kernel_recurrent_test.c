@@ -160,6 +160,12 @@ static Recurrent pick_shape(Trial *trial) {
         shape.outputs = shape.has_projection ? pick(trial, 1, shape.units + 20) : shape.units;
         shape.projection_clip = one_in(trial, 2) ? 0.25F : 0;
     }
+    if (is_large && one_in(trial, 3)) { // enough rows and depth for each product to be paired
+        shape.steps = pick(trial, 1, 4);
+        shape.batch = pick(trial, 15, 20);
+        shape.inputs = pick(trial, 60, 100);
+        shape.packs_each_run = false;
+    }
     return shape;
 }
 
