@@ -68,6 +68,7 @@ typedef struct Listing {
     const float **pointers;
     ptrdiff_t count, total;
     float *patches;
+    Range last_run; // its outputs
 } Listing;
 
 static Listing listing_of(const Worker *worker, ptrdiff_t total) {
@@ -75,13 +76,26 @@ static Listing listing_of(const Worker *worker, ptrdiff_t total) {
                      worker->scratch + worker->plan->at.work};
 }
 
-// Lists a run of outputs in one row. Rows are counted through the whole batch.
+// How many of a run's first lines of taps the run above it has listed, as its last.
+static ptrdiff_t lines_listed(const Axis *axis, ptrdiff_t y, Range outputs, Range above) {
+    const bool is_below = y > 0 && outputs.first == above.first && outputs.end == above.end;
+    return is_below && axis->dilation == 1 ? most(axis->size - axis->stride, 0) : 0;
+}
+
+// Lists a run of outputs in one row, which follows the last that was listed. Rows are counted through the
+// whole batch.
 static void list_run(const Worker *worker, ptrdiff_t row, Range outputs, Listing *listing) {
     const ConvolutionPlan *plan = worker->plan;
     const Window *window = &plan->shape.window;
     const ptrdiff_t image = row / window->y.output, y = row % window->y.output;
     const float **to = listing->pointers + listing->count;
-    for (ptrdiff_t i = 0; i < window->y.size; i++) {
+    const ptrdiff_t listed = lines_listed(&window->y, y, outputs, listing->last_run),
+                    across = window->x.size / plan->span;
+    for (ptrdiff_t tap = 0; tap < listed * across; tap++, to += listing->total)
+        memcpy((void *)to,
+               (const void *)(to + window->y.stride * across * listing->total - range_size(outputs)),
+               range_size(outputs) * sizeof *to);
+    for (ptrdiff_t i = listed; i < window->y.size; i++) {
         ptrdiff_t source = axis_source(&window->y, y, i), line = image * window->y.input + source;
         for (ptrdiff_t j = 0; j < window->x.size; j += plan->span, to += listing->total) {
             if (axis_holds(&window->y, source))
@@ -92,6 +106,7 @@ static void list_run(const Worker *worker, ptrdiff_t row, Range outputs, Listing
         }
     }
     listing->count += range_size(outputs);
+    listing->last_run = outputs;
 }
 
 static void multiply_listed(const Worker *worker, const Listing *listing, float *out, const float *addend) {

@@ -164,7 +164,8 @@ static Recurrent pick_shape(Trial *trial) {
         shape.steps = pick(trial, 1, 4);
         shape.batch = pick(trial, 15, 20);
         shape.inputs = pick(trial, 60, 100);
-        shape.packs_each_run = false;
+        shape.vocabulary = 0;
+        shape.packs_each_run = shape.resets_after = false;
     }
     return shape;
 }
