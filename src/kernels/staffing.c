@@ -27,11 +27,11 @@ static void learn_from_loss(Staffing *staffing, Shift shift) {
 
 enum { USUAL_FROM = 24, OTHER_FROM = 28, CONTEST_END = 32, SHIFTS_PER_THREAD = 512 };
 
-static const double MOST_CONTESTED_SECONDS = 1e-3;
+static const double MOST_CONTESTED_SECONDS = 1e-2; // that a shift might take alone
 
 static bool tries_other_way(const Staffing *staffing) {
     return staffing->shifts >= OTHER_FROM && staffing->shifts < CONTEST_END &&
-           (staffing->prefers_alone || staffing->fastest[false] < MOST_CONTESTED_SECONDS);
+           (staffing->prefers_alone || staffing->fastest[false] * staffing->threads < MOST_CONTESTED_SECONDS);
 }
 
 static void learn_from_contest(Staffing *staffing, Shift shift) {

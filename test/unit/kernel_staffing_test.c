@@ -27,11 +27,13 @@ static void short_work_goes_the_faster_way(void **state) {
     assert_in_range(count_alone(&staffing, &now, (Costs){1e-4, 6e-5}), 1, SHIFTS / 200);
     assert_in_range(count_alone(&staffing, &now, (Costs){1e-4, 1.2e-4}), SHIFTS * 2 / 3, SHIFTS - 1);
     assert_in_range(count_alone(&staffing, &now, (Costs){1e-4, 6e-5}), 1, SHIFTS / 3);
+    assert_in_range(count_alone(&staffing, &now, (Costs){3.5e-3, 4e-3}), SHIFTS * 2 / 3, SHIFTS - 1);
 }
 
 static void long_work_is_never_tried_alone(void **state) {
     (void)state;
     assert_int_equal(count_alone(&(Staffing){2}, &(double){1}, (Costs){1e-2, 6e-3}), 0);
+    assert_int_equal(count_alone(&(Staffing){16}, &(double){1}, (Costs){1.2e-2, 9e-4}), 0);
 }
 
 static void helpers_that_stall_are_seldom_asked(void **state) {
