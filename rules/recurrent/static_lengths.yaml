@@ -79,6 +79,23 @@ tests:
       ended: LessEqual(Max(n, 0), 2)
       y: Neg(Merge(Switch(Select(LessEqual(n, 1), old, feed([2, 3])), ended), Switch(old, ended):1))
 ---
+rule: step_within_lengths
+about: New rows are chosen by `t < lengths`, however a layer that was unrolled by hand spells that.
+priority: 25   # once the conds are gone, and before the cells
+match:
+  y: Select(at_most(lengths, scalar(t)), old, new) or Select(Greater(lengths, scalar(t)), new, old)
+where:
+  - rank(y) == 2 and rank(lengths) == 1 and dtype(lengths) in ["int32", "int64"]
+replace:
+  y: Select(Less(t, lengths), new, old)
+tests:
+  - fires:
+      y: Select(LessEqual(feed([8], "int32"), 0), feed([8, 3]), feed([8, 3]))
+  - fires:
+      y: Select(Greater(feed([8], "int64"), 0), feed([8, 3]), feed([8, 3]))
+  - misses:   # a NaN is neither
+      y: Select(LessEqual(feed([8]), 0), feed([8, 3]), feed([8, 3]))
+---
 rule: mask_of_lengths
 about: The flags of all steps, each a comparison with the lengths, are one comparison.
 priority: -10

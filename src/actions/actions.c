@@ -4,6 +4,7 @@
 static const Action *const tables[] = {
     tensor_functions,
     node_functions,
+    twin_functions,
     list_functions,
     loop_functions,
     slice_functions,

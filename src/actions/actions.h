@@ -9,6 +9,7 @@ Actions builtin_actions(Pool *pool);
 // One table a file, each ending with a row that has no name.
 extern const Action tensor_functions[];
 extern const Action node_functions[];
+extern const Action twin_functions[];
 extern const Action list_functions[];
 extern const Action loop_functions[];
 extern const Action slice_functions[];

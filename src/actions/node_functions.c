@@ -3,9 +3,6 @@
 #include "graph/scope.h"
 #include "matcher/evaluate.h"
 
-// Only so many readers of one tensor are compared, so that finding twins stays linear.
-enum { MAX_TWIN_CANDIDATES = 64 };
-
 static Datum name(const ActionCall *call) {
     return datum_string(argument_node(call, 0)->name);
 }
@@ -98,16 +95,6 @@ static Datum waits_idly(const ActionCall *call) {
     return datum_bool(false);
 }
 
-// Whether `b` has each of the settings that `a` states.
-static bool shares_attrs(const Node *a, const Node *b) {
-    EACH (stated, a->attrs) {
-        const Attr *other = (*stated)->name[0] == '_' ? *stated : node_attr(b, (*stated)->name);
-        if (!other || !attrs_equal(*stated, other))
-            return false;
-    }
-    return true;
-}
-
 static Datum same_attrs(const ActionCall *call) {
     const Node *a = argument_node(call, 0), *b = argument_node(call, 1);
     const char *except = argument_given(call, 2) ? argument_string(call, 2) : "";
@@ -118,43 +105,6 @@ static Datum same_attrs(const ActionCall *call) {
         same = same_text(key, except) || x == y || (x && y && attrs_equal(x, y));
     }
     return datum_bool(same);
-}
-
-static bool are_twins(const Node *a, const Node *b) {
-    if (a->op != b->op || a->input_count != b->input_count || a->controls.count != b->controls.count ||
-        a->scope != b->scope || !same_device(a->device, b->device))
-        return false;
-    for (int i = 0; i < a->input_count; i++)
-        if (node_input(a, i) != node_input(b, i) &&
-            !(node_input(a, i)->type.tensor &&
-              node_input(a, i)->type.tensor == node_input(b, i)->type.tensor))
-            return false;
-    for (int i = 0; i < a->controls.count; i++)
-        if (!node_waits_for(b, node_control(a, i)))
-            return false;
-    return shares_attrs(a, b) && shares_attrs(b, a);
-}
-
-static Datum twin(const ActionCall *call) {
-    const Node *node = argument_node(call, 0);
-    bool is_mergeable = !has_flag(node, OP_STATEFUL) &&
-                        (!has_flag(node, OP_FLOW) || is_op(node, "Step") || is_op(node, "Index"));
-    if (!is_mergeable || node->input_count == 0 || node->output_count == 0)
-        return UNKNOWN_DATUM;
-    // Equal constants need not be one node, so any other input is a better place to look from.
-    const Value *shared = node_input(node, 0);
-    for (int i = 1; i < node->input_count; i++) {
-        const Value *other = node_input(node, i);
-        if (shared->is_constant != other->is_constant
-                ? shared->is_constant
-                : !shared->is_constant && other->use_count < shared->use_count)
-            shared = other;
-    }
-    int candidates = 0;
-    for (const Use *use = shared->uses; use && candidates++ < MAX_TWIN_CANDIDATES; use = use->next)
-        if (use->reader->id < node->id && are_twins(node, use->reader))
-            return datum_value(use->reader->outputs[0]);
-    return UNKNOWN_DATUM;
 }
 
 const Action node_functions[] = {
@@ -175,6 +125,5 @@ const Action node_functions[] = {
      "Whether it waits for a node that has no effects and always runs when it does"},
     {"same_attrs", "a, b, except?", same_attrs,
      "Whether two nodes have the same op and attrs, but for the one named"},
-    {"twin", "node", twin, "An older node that computes the same from the same inputs"},
     {0},
 };

@@ -125,10 +125,7 @@ void node_remove(Graph *graph, Node *node) {
 }
 
 bool node_is_read(const Node *node) {
-    for (int i = 0; i < node->output_count; i++)
-        if (node->outputs[i]->uses)
-            return true;
-    return node->control && node->control->uses;
+    return node->use_count || (node->control && node->control->uses);
 }
 
 Value *node_output(Graph *graph, Node *node, int index) {
@@ -140,12 +137,18 @@ Value *node_output(Graph *graph, Node *node, int index) {
     return node->outputs[index];
 }
 
+static void count_use(Value *value, int change) {
+    value->use_count += change;
+    if (value->index != CONTROL_INDEX)
+        value->node->use_count += change;
+}
+
 void use_set(Use *use, Value *value) {
     if (use->value) {
         *use->link = use->next;
         if (use->next)
             use->next->link = use->link;
-        use->value->use_count--;
+        count_use(use->value, -1);
     }
     use->value = value;
     if (value) {
@@ -154,7 +157,7 @@ void use_set(Use *use, Value *value) {
             use->next->link = &use->next;
         use->link = &value->uses;
         value->uses = use;
-        value->use_count++;
+        count_use(value, 1);
     }
 }
 

@@ -49,6 +49,7 @@ struct Node {
     int input_count;
     Value **outputs;
     int output_count;
+    int use_count;        // of all its outputs
     LIST(Use *) controls; // edges from the nodes that must run first
     Value *control;       // what the nodes that wait for this one read; NULL until one does
     const void *source;   // the NodeDef that it was read from, for the fields that are only carried through
@@ -90,6 +91,7 @@ typedef struct Graph {
     Attrs fixed_inputs;
 
     Map constant_nodes; // the Const that equal ones are merged into, by its tensor
+    Map lookalikes;     // lists of nodes that may compute the same, by their op and inputs
     Map frames;         // for inference: the scope of each v1 frame, by its name
     bool frames_moved;  // likewise: one of them had to be changed
 } Graph;

@@ -35,13 +35,6 @@ static bool pursue_lets(Search *search, const Goal *goal) {
     return pursue_conditions(search, goal) || unbind(search, mark);
 }
 
-static int reader_count(const Value *value) {
-    int count = 0;
-    for (int i = 0; i < value->node->output_count; i++)
-        count += value->node->outputs[i]->use_count;
-    return count;
-}
-
 // The bound tensor with the fewest readers. A constant is the last resort, since an equal one would do as
 // well.
 static const Link *best_link(const Frame *frame, const Root *root) {
@@ -53,7 +46,7 @@ static const Link *best_link(const Frame *frame, const Root *root) {
             continue;
         if (link->distance == 0)
             return link;
-        int64_t cost = reader_count(bound.value) + (bound.value->is_constant ? INT32_MAX : 0L);
+        int64_t cost = bound.value->node->use_count + (bound.value->is_constant ? INT32_MAX : 0L);
         if (cost < least)
             best = link, least = cost;
     }

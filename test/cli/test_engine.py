@@ -316,3 +316,30 @@ def test_fuse_is_inlined_for_stock(cli, two_gates):
 )
 def test_fuse_refuses_with_a_reason(cli, two_gates, call, reason):
     assert reason in cli("explain", load(cli, rule("r", "Mul(Sigmoid(x), x)", call)), "r", two_gates).stdout
+
+
+@pytest.mark.parametrize("mask", ["flags", "lengths"])
+def test_a_long_masked_layer_fuses_whole(cli, rng, mask):
+    """Its mask has more readers than can be compared one by one."""
+    steps = 150
+    g = Graph()
+    xs = g.op("Unpack", g.placeholder("x", [steps, 2, 3]), num=steps)
+    flags = g.op("Unpack", g.placeholder("flags", [steps, 2, 1], bool), num=steps)
+    lengths = g.placeholder("lengths", [2], np.int64)
+    w, r, b = (g.const(rng.normal(size=shape) / 2) for shape in ([3, 3], [3, 3], [3]))
+    h, ys = g.placeholder("h", [2, 3]), []
+    for t in range(steps):
+        new = g.op("Tanh", g.op("Add", g.op("BiasAdd", g.op("MatMul", f"{xs}:{t}", w), b), g.op("MatMul", h, r)))
+        chosen = []
+        for old in (h, g.const(np.zeros([2, 3]))):
+            if mask == "flags":
+                chosen.append(g.op("SelectV2", f"{flags}:{t}", new, old, T=np.float32))
+            else:
+                ended = g.op("LessEqual", lengths, g.const(t, np.int64))
+                chosen.append(g.op("Select", ended, old, new, T=np.float32))
+        h = chosen[0]
+        ys.append(chosen[1])
+    g.op("Pack", *ys, N=steps, name="y")
+    cli("--verify", "--outputs", f"y,{h}", g, "out.pbtxt")
+    ops = [node.op for node in nodes_of(cli, "out.pbtxt").values()]
+    assert [op[:8] for op in ops if "RNN" in op or "Select" in op] == ["FusedRNN"]

@@ -15,6 +15,7 @@ v1 = tf.compat.v1
 @dataclass(repr=False)
 class Model:
     rng: np.random.Generator
+    steps: tuple  # to choose from
     about: list = field(default_factory=list)
     feeds: dict = field(default_factory=dict)
     specs: list = field(default_factory=list)
@@ -51,7 +52,7 @@ class Sizes:
 
 
 def draw_sizes(model, unrolled):
-    batch, steps = model.choose("batch", 1, 3), model.choose("steps", 2, 5)
+    batch, steps = model.choose("batch", 1, 3), model.choose("steps", *model.steps)
     stated_steps = steps if unrolled else model.choose("stated_steps", steps, None)
     return Sizes(batch, steps, model.choose("width", 4, 7), model.choose("stated_batch", batch, None), stated_steps)
 
@@ -221,8 +222,8 @@ def legacy_model(model):
     model.graph_def = graph.as_graph_def()
 
 
-def draw_model(seed):
-    model = Model(np.random.default_rng(seed))
+def draw_model(seed, steps=(2, 5)):
+    model = Model(np.random.default_rng(seed), steps)
     (keras_model if seed % 2 else legacy_model)(model)
     nodes = list(model.graph_def.node)
     del model.graph_def.node[:]

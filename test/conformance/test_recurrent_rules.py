@@ -27,9 +27,7 @@ def assert_fused(graph_def, model):
     assert 1 <= len(layers) <= model.layers, str(model)
 
 
-@pytest.mark.parametrize("seed", sorted({*range(FIRST_SEED, FIRST_SEED + 200), *RARE_SEEDS}))
-def test_drawn_model(seed, tmp_path):
-    model = draw_model(seed)
+def check(model, tmp_path):
     names = [name.split(":")[0] for name in model.outputs]
     wants = run_in_tensorflow(model.graph_def, names, model.feeds)
     (tmp_path / "in.pb").write_bytes(model.graph_def.SerializeToString())
@@ -45,3 +43,14 @@ def test_drawn_model(seed, tmp_path):
     assert_right(run_in_runtime(tmp_path, fused, names, model.feeds))
     assert_fused(fused, model)
     assert_fused(rewritten(tmp_path, "out.pb", *outputs), model)
+
+
+@pytest.mark.parametrize("seed", sorted({*range(FIRST_SEED, FIRST_SEED + 200), *RARE_SEEDS}))
+def test_drawn_model(seed, tmp_path):
+    check(draw_model(seed), tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 60))
+def test_long_model(seed, tmp_path):
+    """Longer than any list that a search keeps short."""
+    check(draw_model(seed, steps=(70, 90)), tmp_path)
