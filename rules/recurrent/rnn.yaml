@@ -1,5 +1,12 @@
 # A plain recurrent step looks like any dense layer with two inputs. It becomes an RNNCell only where it recurs.
 
+pattern: multiplied_again()
+about: A value that goes on into a product, as a state does. This is quickly told, and rules out most gates.
+match:
+  value: _
+  state: value or Select(_, value, _)
+  product: MatMul(state or ConcatV2(_, state, _) or ConcatV2(state, _, _), _, **)
+---
 pattern: recurring_step(x, h, w, b, activation)
 about: A gate whose result is its own next state.
 either:
@@ -14,7 +21,7 @@ either:
       earlier: ConcatV2(x_w, h_w, 0)
     where: w == earlier
   - match:
-      step: activated(mixed(x, h, w, b), activation)
+      step: activated(mixed(x, h, w, b), activation) and multiplied_again()
       next: activated(mixed(_, handed_on, w, b), activation)
       handed_on: step or Select(_, step, h)
     where: rank(step) == 2 and dim(step, 1) == dim(h, 1)

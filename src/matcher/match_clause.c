@@ -44,7 +44,7 @@ static const Link *best_link(const Frame *frame, const Root *root) {
         Datum bound = frame->slots[link->slot];
         if (bound.kind != DATUM_VALUE)
             continue;
-        if (link->distance == 0)
+        if (link->may_be_root)
             return link;
         int64_t cost = bound.value->node->use_count + (bound.value->is_constant ? INT32_MAX : 0L);
         if (cost < least)
@@ -96,7 +96,7 @@ static bool pursue_roots(Search *search, const Goal *goal) {
         return match(search, frame, root->line->key, handed_in, &rest);
     const Link *link = best_link(frame, root);
     Node *from = link ? skip_identities(frame->slots[link->slot].value)->node : NULL;
-    if (from && ((link->distance == 0 && try_root_at(search, &rest, root, from)) ||
+    if (from && ((link->may_be_root && try_root_at(search, &rest, root, from)) ||
                  try_root_below(search, &rest, root, from, link->distance)))
         return true;
     return is_furthest(search) &&

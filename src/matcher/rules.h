@@ -19,6 +19,7 @@ typedef struct Slot {
 // A name that an earlier part of the search has bound, and how many edges above it a root may lie.
 typedef struct Link {
     int slot, distance;
+    bool may_be_root;
 } Link;
 
 // A line of `match` that the search goes down from. The first is tried on each node; the others are looked

@@ -315,3 +315,14 @@ tests:
       y: Add(Neg(feed([3])), Abs(feed([3])))
   - misses:
       y: Add(Neg(feed([3])), Neg(feed([3])))
+---
+rule: a_line_among_the_readers_is_found_by_each_of_its_alternatives
+match:
+  y: Neg(Abs(x))
+  above: Sqrt(x or Exp(Exp(x)))
+replace:
+  y: Neg(Maximum(x, Neg(x)))
+tests:
+  - fires: {x: "Square(feed([3]))", y: Neg(Abs(x)), z: Sqrt(x)}
+  - fires: {x: "Tanh(feed([3]))", y: Neg(Abs(x)), z: Sqrt(Exp(Exp(x)))}
+  - misses: {x: "feed([3])", y: Neg(Abs(x)), z: Sqrt(Exp(x))}
