@@ -27,8 +27,8 @@ typedef struct Alias {
 
 struct Module {
     Pool *pool;
-    Pool *node_pool,
-        *value_pool; // apart from all else, so that a walk over a large graph reads little memory
+    // Apart from all else, so that a walk over a large graph reads little memory.
+    Pool *node_pool, *value_pool;
     OpTable *ops;
     Symbols symbols;
     Graph *graph;

@@ -4,6 +4,9 @@
 // A named pattern is taken to span this many edges, at most, between its root and an argument.
 enum { PATTERN_SPAN = 4, UNREACHED = 1 << 20 };
 
+// Alternatives within alternatives multiply. Past so many, only the nearest of them counts.
+enum { MOST_FORKS = 256 };
+
 // How many edges lie between a root and a name, by the nearest alternative and by the farthest.
 typedef struct Distance {
     int nearest, farthest;
@@ -13,6 +16,7 @@ typedef struct Survey {
     Pool *pool;
     const Clause *clause;
     Distance *distances; // by slot
+    int *forks;
 } Survey;
 
 static int lesser(int a, int b) {
@@ -36,7 +40,7 @@ static void measure_either(Survey survey, const Expr *expr, int edges) {
 }
 
 static void measure(Survey survey, const Expr *expr, int edges) {
-    if (expr->kind == EXPR_BINARY && expr->operation == OPERATOR_OR) {
+    if (expr->kind == EXPR_BINARY && expr->operation == OPERATOR_OR && ++*survey.forks <= MOST_FORKS) {
         measure_either(survey, expr, edges);
         return;
     }
@@ -55,7 +59,7 @@ static Distance *distances_below(Pool *pool, const Clause *clause, const Line *l
     Distance *distances = NEW_ARRAY(pool, Distance, clause->slots.count);
     for (int slot = 0; slot < clause->slots.count; slot++)
         distances[slot] = (Distance){UNREACHED, UNREACHED};
-    measure((Survey){pool, clause, distances}, line->key, 0);
+    measure((Survey){pool, clause, distances, &(int){0}}, line->key, 0);
     return distances;
 }
 

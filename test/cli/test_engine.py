@@ -343,3 +343,13 @@ def test_a_long_masked_layer_fuses_whole(cli, rng, mask):
     cli("--verify", "--outputs", f"y,{h}", g, "out.pbtxt")
     ops = [node.op for node in nodes_of(cli, "out.pbtxt").values()]
     assert [op[:8] for op in ops if "RNN" in op or "Select" in op] == ["FusedRNN"]
+
+
+def test_a_long_chain_of_alternatives_compiles(cli):
+    lines = "".join(f"  v{i}: Neg(v{i + 1}) or Abs(v{i + 1})\n" for i in range(60))
+    g = Graph()
+    y = g.placeholder("x", [3])
+    for _ in range(60):
+        y = g.op("Abs", y)
+    text = f"rule: chain\nmatch:\n{lines}replace:\n  v0: Square(v60)\n"
+    assert cli.json(load(cli, text), g, "out.pbtxt")["fired"] == {"chain": 1}
