@@ -35,33 +35,44 @@ typedef struct Job {
     Scatter *scatters;
 } Job;
 
+// The outputs for which a tap lies within the input.
+static Range outputs_reaching(const Axis *axis, ptrdiff_t tap) {
+    const ptrdiff_t start = axis_source(axis, 0, tap), first = divide_up(most(-start, 0), axis->stride);
+    return (Range){first, least(axis->output, divide_up(most(axis->input - start, 0), axis->stride))};
+}
+
+static void multiply_listed(const TransposedPlan *plan, Product *product, ptrdiff_t count) {
+    product->row_count = count;
+    plan->kernels->product->multiply(product);
+}
+
 static void add_tap(const Job *job, ptrdiff_t tap, Range lines, Scatter *scatter) {
     const TransposedPlan *plan = job->plan;
-    const Window *window = &plan->window;
+    const Window window = plan->window;
+    const ptrdiff_t down = tap / window.x.size, across = tap % window.x.size, depth = plan->panels.depth;
+    const Range rows = outputs_reaching(&window.y, down), columns = outputs_reaching(&window.x, across);
     Product product =
         product_of(scatter->rows, 0, &plan->panels, job->weights + tap * panels_floats(&plan->panels),
-                   job->images.y, window->channels);
+                   job->images.y, window.channels);
     product.addend = job->images.y;
     product.places = scatter->places;
-    for (ptrdiff_t row = 0; row < window->batch * window->y.output; row++) {
-        ptrdiff_t y = axis_source(&window->y, row % window->y.output, tap / window->x.size);
-        ptrdiff_t line = row / window->y.output * window->y.input + y;
-        if (!axis_holds(&window->y, y) || line < lines.first || line >= lines.end)
-            continue;
-        for (ptrdiff_t column = 0; column < window->x.output; column++) {
-            ptrdiff_t x = axis_source(&window->x, column, tap % window->x.size);
-            if (!axis_holds(&window->x, x))
-                continue;
-            scatter->rows[product.row_count] =
-                job->images.x + (row * window->x.output + column) * plan->panels.depth;
-            scatter->places[product.row_count++] = line * window->x.input + x;
-            if (product.row_count == BLOCK) {
-                plan->kernels->product->multiply(&product);
-                product.row_count = 0;
+    ptrdiff_t count = 0;
+    for (ptrdiff_t image = 0; image < window.batch; image++) {
+        for (ptrdiff_t row = rows.first; row < rows.end; row++) {
+            const ptrdiff_t line = image * window.y.input + axis_source(&window.y, row, down);
+            const float *from = job->images.x + (image * window.y.output + row) * window.x.output * depth;
+            const ptrdiff_t end = line >= lines.first && line < lines.end ? columns.end : 0;
+            for (ptrdiff_t column = columns.first; column < end; column++) {
+                scatter->rows[count] = from + column * depth;
+                scatter->places[count++] = line * window.x.input + axis_source(&window.x, column, across);
+                if (count == BLOCK) {
+                    multiply_listed(plan, &product, count);
+                    count = 0;
+                }
             }
         }
     }
-    plan->kernels->product->multiply(&product);
+    multiply_listed(plan, &product, count);
 }
 
 static void run_share(const void *context, int index) {

@@ -8,6 +8,7 @@
 #include "kernels/separable.h"
 #include "kernels/transposed.h"
 #include "ops/ops.h"
+#include "ops/walk.h"
 
 // In the order of a gradient's inputs.
 typedef enum Party { INPUT, FILTER, OUTPUT, PARTY_COUNT } Party;
@@ -259,14 +260,24 @@ static Layout layout_of(const Prepared *prepared, Party party) {
     return (Layout){window->batch, window->y.output * window->x.output, prepared->filters, 1};
 }
 
-static void to_channels_last(Layout layout, bool channels_first, const float *from, float *to) {
-    const ptrdiff_t pixel_stride = channels_first ? 1 : layout.channels,
-                    channel_stride = channels_first ? layout.pixels : 1;
-    for (ptrdiff_t image = 0; image < layout.batch; image++, from += layout.pixels * layout.channels)
-        for (ptrdiff_t pixel = 0; pixel < layout.pixels; pixel++)
-            for (ptrdiff_t channel = 0; channel < layout.channels; channel++)
-                for (ptrdiff_t i = 0; i < layout.repeats; i++)
-                    *to++ = from[pixel * pixel_stride + channel * channel_stride];
+static void to_channels_last(Layout layout, bool channels_first, const float *from, float *to, int threads) {
+    const ptrdiff_t size = sizeof(float), pixel = layout.channels * size, image = layout.pixels * pixel,
+                    repeats = layout.repeats;
+    const View source = {
+        (char *)from,
+        0,
+        size,
+        3,
+        {layout.batch, layout.pixels, layout.channels},
+        {image, channels_first ? size : pixel, channels_first ? layout.pixels * size : size}};
+    View result = {(char *)to,
+                   0,
+                   size,
+                   3,
+                   {layout.batch, layout.pixels, layout.channels},
+                   {image * repeats, pixel * repeats, size * repeats}};
+    for (ptrdiff_t i = 0; i < repeats; i++, result.offset += size)
+        copy_view(&result, &source, threads);
 }
 
 static void run_float32(const Call *call) {
@@ -277,7 +288,7 @@ static void run_float32(const Call *call) {
                      prepared->channels_first ? scratch + prepared->copy_at[result] : call->outputs[0]->data};
     if (prepared->channels_first || input_repeats(prepared) > 1) {
         to_channels_last(layout_of(prepared, source), prepared->channels_first, images.x,
-                         scratch + prepared->copy_at[source]);
+                         scratch + prepared->copy_at[source], call->threads);
         images.x = scratch + prepared->copy_at[source];
     }
     if (prepared->path == PATH_DENSE)
@@ -289,7 +300,7 @@ static void run_float32(const Call *call) {
     if (prepared->channels_first) { // the way back is the same transposition, of the other shape
         Layout layout = layout_of(prepared, result);
         to_channels_last((Layout){layout.batch, layout.channels, layout.pixels, 1}, true, images.y,
-                         call->outputs[0]->data);
+                         call->outputs[0]->data, call->threads);
     }
 }
 
