@@ -28,6 +28,12 @@ class Run:
         return {name: np.load(self.folder / file) for name, file in files.items()}
 
     @property
+    def boundary(self) -> list[str]:
+        """The flags that name its inputs and outputs to the command."""
+        run = describe(self.folder)["runs"][self.index]
+        return ["--inputs", ",".join(run["inputs"]), "--outputs", ",".join(run["outputs"])]
+
+    @property
     def title(self) -> str:
         if len(describe(self.folder)["runs"]) == 1:
             return self.folder.name

@@ -40,8 +40,8 @@ def to_tflite(run: Run) -> None:
 
 
 def to_ready(command: Path, run: Run) -> None:
-    boundary = ["--inputs", ",".join(run.arrays("inputs")), "--outputs", ",".join(run.arrays("outputs"))]
-    subprocess.run([command, "--quiet", "--target", "ready", *boundary, run.graph, form_path(run, "ready")], check=True)
+    ready = form_path(run, "ready")
+    subprocess.run([command, "--quiet", "--target", "ready", *run.boundary, run.graph, ready], check=True)
 
 
 def converted_mark(run: Run) -> Path:

@@ -103,8 +103,7 @@ def model_work(command: Path, run: Run) -> list[Work]:
     import tensorflow as tf
 
     feeds, path = run.arrays("inputs"), run.cache / "runtime.pb"
-    boundary = ["--inputs", ",".join(feeds), "--outputs", ",".join(run.arrays("outputs"))]
-    subprocess.run([command, "--target", "runtime", *boundary, run.graph, path], check=True)
+    subprocess.run([command, "--target", "runtime", *run.boundary, run.graph, path], check=True)
     graph = import_graph(path)
     nodes = [node for node in graph.get_operations() if len(node.inputs) > 1 and node.outputs]
     with tf.compat.v1.Session(graph=graph) as session:

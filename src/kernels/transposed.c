@@ -41,11 +41,6 @@ static Range outputs_reaching(const Axis *axis, ptrdiff_t tap) {
     return (Range){first, least(axis->output, divide_up(most(axis->input - start, 0), axis->stride))};
 }
 
-static void multiply_listed(const TransposedPlan *plan, Product *product, ptrdiff_t count) {
-    product->row_count = count;
-    plan->kernels->product->multiply(product);
-}
-
 static void add_tap(const Job *job, ptrdiff_t tap, Range lines, Scatter *scatter) {
     const TransposedPlan *plan = job->plan;
     const Window window = plan->window;
@@ -56,23 +51,23 @@ static void add_tap(const Job *job, ptrdiff_t tap, Range lines, Scatter *scatter
                    job->images.y, window.channels);
     product.addend = job->images.y;
     product.places = scatter->places;
-    ptrdiff_t count = 0;
     for (ptrdiff_t image = 0; image < window.batch; image++) {
         for (ptrdiff_t row = rows.first; row < rows.end; row++) {
             const ptrdiff_t line = image * window.y.input + axis_source(&window.y, row, down);
             const float *from = job->images.x + (image * window.y.output + row) * window.x.output * depth;
             const ptrdiff_t end = line >= lines.first && line < lines.end ? columns.end : 0;
             for (ptrdiff_t column = columns.first; column < end; column++) {
-                scatter->rows[count] = from + column * depth;
-                scatter->places[count++] = line * window.x.input + axis_source(&window.x, column, across);
-                if (count == BLOCK) {
-                    multiply_listed(plan, &product, count);
-                    count = 0;
+                scatter->rows[product.row_count] = from + column * depth;
+                scatter->places[product.row_count++] =
+                    line * window.x.input + axis_source(&window.x, column, across);
+                if (product.row_count == BLOCK) {
+                    plan->kernels->product->multiply(&product);
+                    product.row_count = 0;
                 }
             }
         }
     }
-    multiply_listed(plan, &product, count);
+    plan->kernels->product->multiply(&product);
 }
 
 static void run_share(const void *context, int index) {

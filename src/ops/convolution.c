@@ -261,23 +261,18 @@ static Layout layout_of(const Prepared *prepared, Party party) {
 }
 
 static void to_channels_last(Layout layout, bool channels_first, const float *from, float *to, int threads) {
-    const ptrdiff_t size = sizeof(float), pixel = layout.channels * size, image = layout.pixels * pixel,
-                    repeats = layout.repeats;
-    const View source = {
-        (char *)from,
-        0,
-        size,
-        3,
-        {layout.batch, layout.pixels, layout.channels},
-        {image, channels_first ? size : pixel, channels_first ? layout.pixels * size : size}};
-    View result = {(char *)to,
-                   0,
-                   size,
-                   3,
-                   {layout.batch, layout.pixels, layout.channels},
-                   {image * repeats, pixel * repeats, size * repeats}};
-    for (ptrdiff_t i = 0; i < repeats; i++, result.offset += size)
-        copy_view(&result, &source, threads);
+    const Shape first = SHAPE(layout.batch, layout.channels, layout.pixels),
+                last = SHAPE(layout.batch, layout.pixels, layout.channels);
+    View source = view_of(&(Tensor){DT_FLOAT, channels_first ? first : last, (void *)from});
+    if (channels_first)
+        source = view_permuted(&source, (const int[]){0, 2, 1});
+    const Tensor result = {DT_FLOAT, SHAPE(layout.batch, layout.pixels, layout.channels * layout.repeats),
+                           to};
+    for (ptrdiff_t i = 0; i < layout.repeats; i++) {
+        View copies = view_of(&result);
+        view_narrow(&copies, 2, i, layout.channels, layout.repeats);
+        copy_view(&copies, &source, threads);
+    }
 }
 
 static void run_float32(const Call *call) {

@@ -45,12 +45,16 @@ INLINE void fetch_ahead(Ahead *ahead) {
     ahead->at += ahead->stride;
 }
 
+INLINE void load_vectors(Vec *to, const float *from, int count) {
+    UNROLL
+    for (ptrdiff_t v = 0; v < count; v++)
+        to[v] = vec_load(from + v * VEC_WIDTH);
+}
+
 INLINE void accumulate(Sums sums, int rows, int vectors, const float *const *left, ptrdiff_t k,
                        const float *weights) {
     Vec right[PANEL_VECTORS];
-    UNROLL
-    for (ptrdiff_t v = 0; v < vectors; v++)
-        right[v] = vec_load(weights + v * VEC_WIDTH);
+    load_vectors(right, weights, vectors);
     UNROLL
     for (int r = 0; r < rows; r++) {
         Vec element = vec_splat(left[r][k]);
@@ -138,9 +142,7 @@ INLINE void sum_paired(Sums sums, int rows, int vectors, const Panel *panel, ptr
 INLINE void accumulate_doubled(Sums sums, int rows, int halves, const float *const *left, ptrdiff_t k,
                                const float *weights) {
     Vec right[PANEL_VECTORS];
-    UNROLL
-    for (ptrdiff_t v = 0; v < halves; v++)
-        right[v] = vec_load(weights + v * VEC_WIDTH);
+    load_vectors(right, weights, halves);
     UNROLL
     for (int r = 0; r < rows; r++) {
         double pair;

@@ -12,8 +12,12 @@
 //   vec_abs(v), vec_sqrt(v), vec_sum(v)
 //   vec_add_pairs(a, b)                the sums of neighbouring lanes: those of a, then those of b
 //   vec_scale(v, n)                    v * 2^n, for whole n from -126 to 128; 2^128 may count as infinite
-//   vec_fraction(v), vec_scale_floor(v, t)     v - floor(v), and v * 2^floor(t), for any t: only with
-//   VEC_HAS_FLOOR_SCALE VecMask, vec_less(a, b), vec_equal(a, b), vec_select(mask, if_true, if_false)
+//   VecMask, vec_less(a, b), vec_equal(a, b), vec_select(mask, if_true, if_false)
+//
+// One that defines VEC_HAS_FLOOR_SCALE has two more:
+//
+//   vec_fraction(v)                    v - floor(v)
+//   vec_scale_floor(v, t)              v * 2^floor(t), for any t
 #pragma once
 
 #include <stddef.h>
